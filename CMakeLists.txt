@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Reel VERSION 0.1.0 DESCRIPTION "A recording debugger for C and C++" LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(REEL_RUNTIME_FOLDER lib/reel)
+
+include(cmake/targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+
+add_subdirectory(format)
+add_subdirectory(instrumenter)
+add_subdirectory(recorder)
+add_subdirectory(replay)
+add_subdirectory(cli)

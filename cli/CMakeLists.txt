@@ -1,0 +1,14 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+reel_program(reel
+  src/calls.cpp
+  src/info.cpp
+  src/launch.cpp
+  src/main.cpp
+  src/output.cpp
+  src/print.cpp
+  src/stack.cpp
+  src/verify.cpp)
+target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(reel PRIVATE reel::recorder reel::replay CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -1,0 +1,37 @@
+// Each command is a function from its options to an exit status.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reel/format/result.h"
+
+namespace reel::cli {
+
+inline constexpr int kDone = 0;
+inline constexpr int kAnswerIsNo = 1;
+inline constexpr int kBadInput = 2;
+
+/// What all questions about a dump have in common.
+struct Query {
+  std::string dump;
+  std::optional<std::uint32_t> pid;
+  bool json = false;
+  std::string at;  // empty for the crash, or else the start
+  std::uint32_t thread = 0;
+  std::size_t limit = 200;
+};
+
+Result<int> runRecord(const std::string& dump, const std::vector<std::string>& off,
+                      const std::vector<std::string>& command);
+Result<int> runInfo(const Query& query);
+Result<int> runPrint(const Query& query, std::size_t frame, const std::vector<std::string>& expressions);
+Result<int> runStack(const Query& query);
+Result<int> runCalls(const Query& query);
+Result<int> runVerify(const Query& query);
+/// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.
+Result<int> runView(const Query& query, const std::string& screenshot);
+
+}  // namespace reel::cli

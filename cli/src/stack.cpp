@@ -1,0 +1,49 @@
+#include "output.h"
+
+namespace reel::cli {
+namespace {
+
+Json stackToJson(const replay::Recording& recording, const replay::State& state,
+                 const std::vector<replay::Frame>& frames) {
+  Json json = toJson(recording, state);
+  json["depth"] = state.depth();
+  json["calling"] = state.unrecordedCallee().empty() ? Json() : Json(state.unrecordedCallee());
+  json["frames"] = Json::array();
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    Json& frame = json["frames"].emplace_back(toJson(frames[i].location));
+    frame["signal_handler"] = frames[i].isSignalHandler;
+    frame["arguments"] = Json::object();
+    for (const replay::NamedValue& argument : state.arguments(i))
+      frame["arguments"][argument.name] = state.show(argument.value).text;
+  }
+  return json;
+}
+
+}  // namespace
+
+Result<int> runStack(const Query& query) {
+  const auto opened = open(query);
+  if (!opened) return failure(opened);
+  const replay::Recording& recording = *opened->recording;
+  const auto state = replay::State::at(recording, opened->moment, query.thread);
+  if (!state) return failure(state);
+  if (state->depth() == 0)
+    return noAnswer("thread {} is in no recorded function at @{}", state->thread(), state->moment().step);
+  const std::vector<replay::Frame> frames = state->frames(query.limit);
+  if (query.json) {
+    printJson(stackToJson(recording, *state, frames));
+    return kDone;
+  }
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const std::string callee = i == 0 ? state->unrecordedCallee() : "";
+    fmt::print("#{} {} at {}{}{}\n", i, state->callText(i), placeText(recording, frames[i].location),
+               callee.empty() ? "" : ", calling " + callee, frames[i].isSignalHandler ? ", called by a signal" : "");
+  }
+  if (const std::size_t rest = state->depth() - frames.size(); rest != 0) {
+    fmt::print("and {} outer frames, {}\n", rest,
+               frames.size() == query.limit ? "which --limit shows" : "which are before a gap");
+  }
+  return kDone;
+}
+
+}  // namespace reel::cli

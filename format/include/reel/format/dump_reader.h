@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "reel/format/dump_entries.h"
+
+namespace reel::format {
+
+struct StoredEntry {
+  Entry entry;
+  std::uint64_t offset = 0;  // of its frame in the file
+};
+
+struct Damage {
+  std::uint64_t offset = 0;
+  std::string cause;
+};
+
+/// A dump, mapped into memory. Entries point into the mapping, and live as long as the reader.
+class DumpReader {
+ public:
+  /// Reads all that is whole, and lists the rest as damage. Touches only the head of each chunk.
+  [[nodiscard]] static Result<std::unique_ptr<DumpReader>> open(const std::filesystem::path& path);
+  DumpReader(const DumpReader&) = delete;
+  DumpReader& operator=(const DumpReader&) = delete;
+  ~DumpReader();
+
+  [[nodiscard]] const std::vector<StoredEntry>& entries() const { return entries_; }
+  [[nodiscard]] const std::vector<Damage>& damage() const { return damage_; }
+  [[nodiscard]] std::uint64_t size() const { return file_.size(); }
+
+  /// Compares an entry with its checksum. open() has done so for all but chunks, whose users must.
+  [[nodiscard]] bool isIntact(const StoredEntry& stored) const;
+
+ private:
+  explicit DumpReader(std::string_view file) : file_(file) {}
+  void scan();
+  /// Returns where the next frame starts.
+  [[nodiscard]] Result<std::uint64_t> readFrame(std::uint64_t offset);
+
+  std::string_view file_;
+  std::vector<StoredEntry> entries_;
+  std::vector<Damage> damage_;
+};
+
+}  // namespace reel::format

@@ -1,0 +1,93 @@
+/* What hooks and the runtime share. The instrumenter pastes this file, from the first declaration on, into
+   preprocessed C89, and the runtime includes it as C++: so it has no directives or line comments past that point. */
+#pragma once
+
+/* A hooked function's shadow frame, on the machine stack. Its slots follow: first an address and a size for each
+   object in scope, then a copy of each other local. The runtime copies frames into keyframes. */
+struct __reel_frame {
+  struct __reel_frame* parent; /* with bit 0 set, the parent is in no keyframe of this chunk yet */
+  unsigned function;
+  unsigned depth; /* 0 until a keyframe has counted it */
+  unsigned site;
+  unsigned check;
+};
+
+/* Where one thread writes, in memory shared with the collector. Bytes before `cursor` are complete. */
+struct __reel_stream {
+  unsigned char* cursor;
+  unsigned char* limit;
+  struct __reel_frame* top;
+};
+
+/* Runs the effects of a library function that is called through a pointer. */
+struct __reel_described {
+  void (*function)(void);
+  void (*effects)(int after, unsigned long* arguments, unsigned long result, unsigned long* old);
+};
+
+struct __reel_module {
+  const volatile unsigned* ids; /* per function: the word that its entry writes, or 0 while its hooks are off */
+  unsigned long hash;
+  unsigned encoding;
+  unsigned functions;
+  unsigned globals;
+  unsigned described_count;
+  const volatile void* const* addresses; /* per global; null where __reel_locate tells it later */
+  const struct __reel_described* described;
+  unsigned first_function;
+  unsigned reserved;
+};
+
+extern __thread struct __reel_stream* __reel_current __attribute__((__tls_model__("initial-exec")));
+/* All functions in __reel_described lie in this span of addresses. */
+extern unsigned long __reel_described_low, __reel_described_span;
+
+void __reel_register(struct __reel_module* module, int argc, char** argv, char** environment);
+void __reel_unregister(struct __reel_module* module);
+void __reel_locate(struct __reel_module* module, unsigned global, const volatile void* address,
+                   unsigned long thread_local_size) __attribute__((__cold__));
+
+/* Each of these leaves the current stream with room for kSlackBytes. */
+void __reel_enter(void) __attribute__((__cold__));
+void __reel_check(void) __attribute__((__cold__));
+/* True if the cursor is still at `before`: then the callee was unrecorded code. */
+int __reel_resume(struct __reel_frame* frame, const unsigned char* before) __attribute__((__cold__));
+/* After each return from setjmp or its like, which was called at `site`. */
+void __reel_landed(struct __reel_stream* stream, struct __reel_frame* frame, unsigned site);
+
+/* Effects, for the time while a call is under way. A null pointer or a size below 1 means that there is none. */
+void __reel_returned(void);
+void __reel_writes(const volatile void* pointer, long size);
+void __reel_writes_string(const volatile void* pointer);
+void __reel_writes_line(const volatile void* pointer, long capacity);
+void __reel_may_write(const volatile void* pointer, long size);
+void __reel_fills(const volatile void* pointer, long size);
+void __reel_zeroes(const volatile void* pointer, long size);
+void __reel_changes(const volatile void* pointer, long size);
+void __reel_provides(const volatile void* pointer, long size);
+void __reel_provides_string(const volatile void* pointer);
+void __reel_provides_addresses(const volatile void* list);
+void __reel_sets_option_flags(const volatile void* options);
+void __reel_may_write_rest(long size, const unsigned long* arguments, long count);
+void __reel_scatters(const volatile void* vectors, long count, long size);
+void __reel_scans(const volatile void* format, long assigned, const unsigned long* arguments, long count);
+void __reel_allocates(const volatile void* pointer, long size);
+void __reel_allocates_string(const volatile void* pointer);
+void __reel_reallocates(const volatile void* pointer, long size, const volatile void* old);
+void __reel_reads_into_block(const volatile void* pointer, long size, const volatile void* old);
+void __reel_frees(const volatile void* pointer);
+void __reel_unmaps(const volatile void* pointer, long size);
+void __reel_shares(const volatile void* pointer, long size);
+void __reel_keeps(const volatile void* pointer);
+void __reel_lends(const volatile void* pointer, long size);
+void __reel_reclaims(const volatile void* pointer, long size);
+void __reel_names_thread(unsigned long thread, const volatile void* name);
+void __reel_leaves_stack(void);
+void __reel_unloads(void);
+void __reel_stamp(void);
+void __reel_order(void);
+void __reel_atomic_begin(const volatile void* pointer, long size);
+void __reel_atomic_end(const volatile void* pointer, long size);
+void __reel_indirect(void (*function)(void), int after, unsigned long* arguments, unsigned long result,
+                     unsigned long* old);
+unsigned long __reel_length(const volatile void* string);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include <fmt/format.h>
+#include <tl/expected.hpp>
+
+namespace reel {
+
+struct Error {
+  enum class Kind {
+    NoAnswer,  // the question was fair, and what it names does not exist
+    BadInput,  // bad usage, or a file that cannot be read
+  };
+  Kind kind = Kind::BadInput;
+  std::string message;
+};
+
+template <class T>
+using Result = tl::expected<T, Error>;
+
+template <class... Args>
+[[nodiscard]] tl::unexpected<Error> badInput(fmt::format_string<Args...> text, Args&&... args) {
+  return tl::unexpected(Error{Error::Kind::BadInput, fmt::format(text, std::forward<Args>(args)...)});
+}
+
+template <class... Args>
+[[nodiscard]] tl::unexpected<Error> noAnswer(fmt::format_string<Args...> text, Args&&... args) {
+  return tl::unexpected(Error{Error::Kind::NoAnswer, fmt::format(text, std::forward<Args>(args)...)});
+}
+
+/// Passes on the error of a result of another type.
+template <class T>
+[[nodiscard]] tl::unexpected<Error> failure(const Result<T>& result) {
+  return tl::unexpected(result.error());
+}
+
+}  // namespace reel

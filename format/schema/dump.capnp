@@ -1,0 +1,110 @@
+@0xe84b6f1a92c3d570;
+# The entries of a dump. docs/format.md gives their framing and says what survives damage.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("reel::schema");
+
+struct Entry {
+  process @0 :UInt32;            # Process entries count from 0; the others name the one they belong to
+  union {
+    start @1 :Process;
+    table @2 :Table;             # belongs to no process
+    image @3 :Image;
+    module @4 :Module;
+    address @5 :Address;
+    chunk @6 :Chunk;
+    threadName @7 :ThreadName;
+    end @8 :End;
+  }
+}
+
+struct Packed {
+  size @0 :UInt32;               # bytes once unpacked
+  lz4 @1 :Data;                  # one LZ4 block
+}
+
+struct Process {
+  pid @0 :UInt32;
+  command @1 :List(Data);
+  startNs @2 :UInt64;            # the monotonic clock, which all other times use
+  startOfDayNs @3 :UInt64;       # the same instant, since 1970
+  parent @4 :Int32 = -1;         # the process that it was forked from; -1 after exec
+  forkStamp @5 :UInt64;          # the parent's history before this stamp is also its own
+}
+
+struct Table {
+  hash @0 :UInt64;
+  message @1 :Packed;            # a ModuleTable
+}
+
+struct Image {
+  # An executable or shared library with hooks.
+  path @0 :Data;
+  constants @1 :List(Constants);
+  symbols @2 :List(Symbol);
+
+  struct Constants {
+    address @0 :UInt64;
+    bytes @1 :Packed;
+  }
+  struct Symbol {
+    name @0 :Text;
+    address @1 :UInt64;
+    isFunction @2 :Bool;         # otherwise a variable that other images can name
+  }
+}
+
+struct Module {
+  hash @0 :UInt64;               # of its table
+  firstFunction @1 :UInt32;      # its functions have the ids from here on
+  functionCount @2 :UInt32;
+  off @3 :List(UInt32);          # the functions whose hooks are switched off
+}
+
+struct Address {
+  module @0 :UInt32;             # the module's firstFunction; 0 for an address in a library
+  global @1 :UInt32;             # an index into the module's globals, or a format::LibraryAddress
+  thread @2 :UInt32;             # 0 unless it is thread-local
+  address @3 :UInt64;
+  stream @4 :UInt32;             # with `sequence`, the chunk that first uses a thread-local variable
+  sequence @5 :UInt32;
+  firstBytes @6 :Data;           # of that variable, just then
+}
+
+struct Chunk {
+  stream @0 :UInt32;             # one thread at one level of signal handling
+  sequence @1 :UInt32;           # counts from 0 in each stream
+  thread @2 :UInt32;             # counts from 1
+  level @3 :UInt32;              # signal handlers that are running; 0 for the thread itself
+  ending @4 :UInt8;              # format::ChunkEnding
+  endSite @5 :UInt32;            # the check at which it ends, for ChunkEnding::AtCheck
+  startStamp @6 :UInt64;
+  endStamp @7 :UInt64;
+  startNs @8 :UInt64;
+  endNs @9 :UInt64;
+  interrupts @10 :List(Interrupt);
+  records @11 :Packed;
+
+  struct Interrupt {
+    offset @0 :UInt32;           # bytes of records that were complete when a signal handler began
+    enterStamp @1 :UInt64;
+    leaveStamp @2 :UInt64;       # 0 when the handler never returned
+    leaveNs @3 :UInt64;
+  }
+}
+
+struct ThreadName {
+  thread @0 :UInt32;
+  tid @1 :UInt32;
+  name @2 :Data;
+}
+
+struct End {
+  endNs @0 :UInt64;
+  exitCode @1 :Int32 = -1;       # -1 when it did not exit, or its parent alone knows how
+  signal @2 :UInt32;             # 0 when no signal is known to have ended it
+  thread @3 :UInt32;             # the thread that got the signal; 0 when unknown
+  hasAddress @4 :Bool;
+  address @5 :UInt64;            # of the fault
+  lostThreads @6 :UInt32;        # threads that found no room to record in
+}

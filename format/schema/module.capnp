@@ -1,0 +1,110 @@
+@0xd1c7a3e5b9f20481;
+# The module table: what the instrumenter knows of one translation unit. docs/format.md explains it.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("reel::schema");
+
+struct ModuleTable {
+  name @0 :Data;                 # the source file, as the compiler was given it
+  encoding @1 :UInt32;           # version of the instructions and records
+  audit @2 :Bool;                # derived values are recorded too
+  files @3 :List(SourceFile);
+  types @4 :List(Type);          # entry 0 is void
+  globals @5 :List(Global);
+  functions @6 :List(Function);
+  unrewritten @7 :List(Unrewritten);
+}
+
+struct SourceFile {
+  path @0 :Data;
+  text @1 :Data;                 # empty when the file could not be read
+}
+
+struct Type {
+  kind @0 :UInt8;                # format::TypeKind
+  name @1 :Text;
+  size @2 :UInt64;               # bytes; 0 when incomplete or of variable length
+  isSigned @3 :Bool;
+  target @4 :UInt32;             # the pointee, element or aliased type; for an alias, an earlier entry
+  count @5 :UInt64;              # elements of an array of fixed length
+  fields @6 :List(Field);
+  enumerators @7 :List(Enumerator);
+}
+
+struct Field {
+  name @0 :Text;                 # empty for an anonymous struct or union
+  type @1 :UInt32;
+  bitOffset @2 :UInt64;
+  bitWidth @3 :UInt32;           # 0 unless it is a bit-field
+}
+
+struct Enumerator {
+  name @0 :Text;
+  value @1 :UInt64;              # extended to 64 bits as the enum's signedness says
+}
+
+struct Global {
+  name @0 :Text;
+  type @1 :UInt32;
+  isExternal @2 :Bool;
+  isDefined @3 :Bool;
+  isConstant @4 :Bool;
+  isThreadLocal @5 :Bool;
+  isLocal @6 :Bool;              # declared inside a function
+}
+
+struct Function {
+  name @0 :Text;
+  file @1 :UInt32;
+  line @2 :UInt32;
+  isExternal @3 :Bool;
+  resultType @4 :UInt32;
+  parameterCount @5 :UInt32;     # the first variables are the parameters
+  frameSlots @6 :UInt16;         # slots 0.. that the program keeps in its shadow frame
+  temporarySlots @7 :UInt16;     # slots -1.. that only replay has
+  variables @8 :List(Variable);
+  sites @9 :List(Site);
+  calls @10 :List(Call);
+  code @11 :Data;                # format::Instruction, 16 bytes each
+}
+
+struct Variable {
+  name @0 :Text;
+  type @1 :UInt32;
+  storage @2 :UInt8;             # format::Storage
+  place @3 :UInt32;              # a slot, or an index into the globals
+  outer @4 :Int32;               # the variable that came into scope before it; -1 for none
+  lengthSlots @5 :List(Int16);   # byte size of each variable-length array in its type, outermost first
+}
+
+struct Site {
+  kind @0 :UInt8;                # format::SiteKind
+  file @1 :UInt32;
+  line @2 :UInt32;
+  scope @3 :Int32;               # the innermost variable in scope; -1 for none
+  instruction @4 :UInt32;
+}
+
+struct Call {
+  kind @0 :UInt8;                # format::CallKind
+  site @1 :UInt32;
+  callee @2 :Text;               # empty for a call through a pointer
+  target @3 :Int16;              # frame slot with the callee's address, for a call through a pointer
+  resultType @4 :UInt32;         # 0 when the result is not recorded
+  arguments @5 :List(Argument);
+  isCleanup @6 :Bool;            # made by the compiler, as a variable leaves its scope
+  writes @7 :Bool;               # its effects write memory, so a crash inside it leaves some unrecorded
+}
+
+struct Argument {
+  type @0 :UInt32;               # 0 for a word of a struct that is passed by value
+  slot @1 :Int16;                # format::kNoSlot when its value is not recorded
+  mayBePointer @2 :Bool;
+}
+
+struct Unrewritten {
+  name @0 :Text;
+  file @1 :UInt32;
+  line @2 :UInt32;
+  reason @3 :Data;
+}

@@ -1,0 +1,212 @@
+#include "dump_framing.h"
+
+#include <capnp/serialize.h>
+#include <xxhash.h>
+
+#include <cstring>
+
+#include "capnp_values.h"
+#include "dump.capnp.h"
+
+namespace reel::format {
+namespace {
+
+void writePacked(schema::Packed::Builder out, Packed packed) {
+  out.setSize(packed.size);
+  out.setLz4(asData(packed.lz4));
+}
+
+Packed readPacked(schema::Packed::Reader in) { return {in.getSize(), asView(in.getLz4())}; }
+
+void write(schema::Entry::Builder entry, const ProcessEntry& process) {
+  auto out = entry.initStart();
+  out.setPid(process.pid);
+  auto command = out.initCommand(process.command.size());
+  for (unsigned i = 0; i < command.size(); ++i) command.set(i, asData(process.command[i]));
+  out.setStartNs(process.startNs);
+  out.setStartOfDayNs(process.startOfDayNs);
+  out.setParent(process.parent);
+  out.setForkStamp(process.forkStamp);
+}
+
+ProcessEntry read(schema::Process::Reader in) {
+  return {in.getPid(),      readList(in.getCommand(), asString), in.getStartNs(), in.getStartOfDayNs(), in.getParent(),
+          in.getForkStamp()};
+}
+
+void write(schema::Entry::Builder entry, const TableEntry& table) {
+  auto out = entry.initTable();
+  out.setHash(table.hash);
+  writePacked(out.initMessage(), table.message);
+}
+
+TableEntry read(schema::Table::Reader in) { return {in.getHash(), readPacked(in.getMessage())}; }
+
+void write(schema::Entry::Builder entry, const ImageEntry& image) {
+  auto out = entry.initImage();
+  out.setPath(asData(image.path));
+  writeList(out.initConstants(image.constants.size()), image.constants, [](auto item, const auto& constants) {
+    item.setAddress(constants.address);
+    writePacked(item.initBytes(), constants.bytes);
+  });
+  writeList(out.initSymbols(image.symbols.size()), image.symbols, [](auto item, const auto& symbol) {
+    item.setName(symbol.name);
+    item.setAddress(symbol.address);
+    item.setIsFunction(symbol.isFunction);
+  });
+}
+
+ImageEntry read(schema::Image::Reader in) {
+  return {asString(in.getPath()),
+          readList(in.getConstants(),
+                   [](auto item) { return ImageEntry::Constants{item.getAddress(), readPacked(item.getBytes())}; }),
+          readList(in.getSymbols(), [](auto item) {
+            return ImageEntry::Symbol{item.getName(), item.getAddress(), item.getIsFunction()};
+          })};
+}
+
+void write(schema::Entry::Builder entry, const ModuleEntry& module) {
+  auto out = entry.initModule();
+  out.setHash(module.hash);
+  out.setFirstFunction(module.firstFunction);
+  out.setFunctionCount(module.functionCount);
+  out.setOff(kj::arrayPtr(module.off.data(), module.off.size()));
+}
+
+ModuleEntry read(schema::Module::Reader in) {
+  return {in.getHash(), in.getFirstFunction(), in.getFunctionCount(),
+          readList(in.getOff(), [](std::uint32_t index) { return index; })};
+}
+
+void write(schema::Entry::Builder entry, const AddressEntry& address) {
+  auto out = entry.initAddress();
+  out.setModule(address.module);
+  out.setGlobal(address.global);
+  out.setThread(address.thread);
+  out.setAddress(address.address);
+  out.setStream(address.stream);
+  out.setSequence(address.sequence);
+  out.setFirstBytes(asData(address.firstBytes));
+}
+
+AddressEntry read(schema::Address::Reader in) {
+  return {in.getModule(),
+          in.getGlobal(),
+          in.getThread(),
+          in.getAddress(),
+          in.getStream(),
+          in.getSequence(),
+          asString(in.getFirstBytes())};
+}
+
+void write(schema::Entry::Builder entry, const ChunkEntry& chunk) {
+  auto out = entry.initChunk();
+  out.setStream(chunk.stream);
+  out.setSequence(chunk.sequence);
+  out.setThread(chunk.thread);
+  out.setLevel(chunk.level);
+  out.setEnding(static_cast<std::uint8_t>(chunk.ending));
+  out.setEndSite(chunk.endSite);
+  out.setStartStamp(chunk.startStamp);
+  out.setEndStamp(chunk.endStamp);
+  out.setStartNs(chunk.startNs);
+  out.setEndNs(chunk.endNs);
+  writeList(out.initInterrupts(chunk.interrupts.size()), chunk.interrupts, [](auto item, const auto& interrupt) {
+    item.setOffset(interrupt.offset);
+    item.setEnterStamp(interrupt.enterStamp);
+    item.setLeaveStamp(interrupt.leaveStamp);
+    item.setLeaveNs(interrupt.leaveNs);
+  });
+  writePacked(out.initRecords(), chunk.records);
+}
+
+ChunkEntry read(schema::Chunk::Reader in) {
+  return {in.getStream(),
+          in.getSequence(),
+          in.getThread(),
+          in.getLevel(),
+          static_cast<ChunkEnding>(in.getEnding()),
+          in.getEndSite(),
+          in.getStartStamp(),
+          in.getEndStamp(),
+          in.getStartNs(),
+          in.getEndNs(),
+          readList(in.getInterrupts(),
+                   [](auto item) {
+                     return ChunkEntry::Interrupt{item.getOffset(), item.getEnterStamp(), item.getLeaveStamp(),
+                                                  item.getLeaveNs()};
+                   }),
+          readPacked(in.getRecords())};
+}
+
+void write(schema::Entry::Builder entry, const ThreadNameEntry& thread) {
+  auto out = entry.initThreadName();
+  out.setThread(thread.thread);
+  out.setTid(thread.tid);
+  out.setName(asData(thread.name));
+}
+
+ThreadNameEntry read(schema::ThreadName::Reader in) { return {in.getThread(), in.getTid(), asString(in.getName())}; }
+
+void write(schema::Entry::Builder entry, const EndEntry& end) {
+  auto out = entry.initEnd();
+  out.setEndNs(end.endNs);
+  out.setExitCode(end.exitCode);
+  out.setSignal(end.signal);
+  out.setThread(end.thread);
+  out.setHasAddress(end.address.has_value());
+  out.setAddress(end.address.value_or(0));
+  out.setLostThreads(end.lostThreads);
+}
+
+EndEntry read(schema::End::Reader in) {
+  return {in.getEndNs(),
+          in.getExitCode(),
+          in.getSignal(),
+          in.getThread(),
+          in.getHasAddress() ? std::optional(in.getAddress()) : std::nullopt,
+          in.getLostThreads()};
+}
+
+}  // namespace
+
+std::uint64_t checksumOf(std::string_view message) { return XXH3_64bits(message.data(), message.size()); }
+
+std::string_view encodeFrame(const Entry& entry, std::string& buffer) {
+  capnp::MallocMessageBuilder message;
+  auto root = message.initRoot<schema::Entry>();
+  root.setProcess(entry.process);
+  std::visit([&](const auto& content) { write(root, content); }, entry.content);
+
+  FrameHeader header;
+  header.size = capnp::computeSerializedSizeInWords(message) * sizeof(capnp::word);
+  if (buffer.size() < sizeof header + header.size) buffer.resize(sizeof header + header.size);
+  kj::ArrayOutputStream stream(kj::arrayPtr(buffer.data() + sizeof header, header.size).asBytes());
+  capnp::writeMessage(stream, message);
+  header.checksum = checksumOf({buffer.data() + sizeof header, header.size});
+  std::memcpy(buffer.data(), &header, sizeof header);
+  return {buffer.data(), sizeof header + header.size};
+}
+
+Result<Entry> decodeEntry(std::string_view message) {
+  try {
+    capnp::FlatArrayMessageReader reader(asWords(message), limitsFor(message));
+    const auto in = reader.getRoot<schema::Entry>();
+    const std::uint32_t process = in.getProcess();
+    switch (in.which()) {
+      case schema::Entry::START: return Entry{process, read(in.getStart())};
+      case schema::Entry::TABLE: return Entry{process, read(in.getTable())};
+      case schema::Entry::IMAGE: return Entry{process, read(in.getImage())};
+      case schema::Entry::MODULE: return Entry{process, read(in.getModule())};
+      case schema::Entry::ADDRESS: return Entry{process, read(in.getAddress())};
+      case schema::Entry::CHUNK: return Entry{process, read(in.getChunk())};
+      case schema::Entry::THREAD_NAME: return Entry{process, read(in.getThreadName())};
+      case schema::Entry::END: return Entry{process, read(in.getEnd())};
+    }
+    return badInput("an entry is of an unknown kind");
+  } catch (const kj::Exception& error) {
+    return badInput("an entry is malformed: {}", error.getDescription().cStr());
+  }
+}
+
+}  // namespace reel::format

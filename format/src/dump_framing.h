@@ -1,0 +1,33 @@
+// A dump is a FileHeader and then frames: a FrameHeader and one Cap'n Proto message, an Entry.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "reel/format/dump_entries.h"
+
+namespace reel::format {
+
+struct FileHeader {
+  std::array<char, 8> magic{'\x89', 'R', 'E', 'E', 'L', '\r', '\n', '\x1a'};
+  std::uint32_t version = 1;
+  std::uint32_t reserved = 0;
+};
+
+struct FrameHeader {
+  std::uint32_t magic = 0xF4A3E1B7;  // lets the reader find the next frame after damage
+  std::uint32_t size = 0;            // of the message; a multiple of 8
+  std::uint64_t checksum = 0;        // XXH3 of the message
+};
+
+/// Returns the whole frame, valid until `buffer` is next used.
+std::string_view encodeFrame(const Entry& entry, std::string& buffer);
+
+/// The entry points into `message`, which must be aligned to 8 bytes.
+[[nodiscard]] Result<Entry> decodeEntry(std::string_view message);
+
+std::uint64_t checksumOf(std::string_view message);
+
+}  // namespace reel::format

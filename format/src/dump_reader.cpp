@@ -1,0 +1,92 @@
+#include "reel/format/dump_reader.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+#include "dump_framing.h"
+
+namespace reel::format {
+namespace {
+
+template <class Header>
+Header headerAt(std::string_view file, std::uint64_t offset) {
+  Header header;
+  std::memcpy(&header, file.data() + offset, sizeof header);
+  return header;
+}
+
+Result<std::string_view> mapFile(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (!error) {
+    if (size < sizeof(FileHeader)) return badInput("{} is not a Reel dump: it has only {} bytes", path.string(), size);
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    void* start = descriptor < 0 ? MAP_FAILED : ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    error.assign(errno, std::generic_category());
+    if (descriptor >= 0) ::close(descriptor);
+    if (start != MAP_FAILED) return std::string_view(static_cast<const char*>(start), size);
+  }
+  return badInput("cannot read {}: {}", path.string(), error.message());
+}
+
+}  // namespace
+
+Result<std::unique_ptr<DumpReader>> DumpReader::open(const std::filesystem::path& path) {
+  const auto file = mapFile(path);
+  if (!file) return failure(file);
+  std::unique_ptr<DumpReader> reader(new DumpReader(*file));
+  const auto header = headerAt<FileHeader>(*file, 0);
+  if (header.magic != FileHeader().magic) return badInput("{} is not a Reel dump", path.string());
+  if (header.version != FileHeader().version) {
+    return badInput("{} has format version {}, and this Reel reads version {}", path.string(), header.version,
+                    FileHeader().version);
+  }
+  reader->scan();
+  return reader;
+}
+
+DumpReader::~DumpReader() { ::munmap(const_cast<char*>(file_.data()), file_.size()); }
+
+void DumpReader::scan() {
+  const FrameHeader blank;
+  const std::string_view magic(reinterpret_cast<const char*>(&blank.magic), sizeof blank.magic);
+  bool searching = false;
+  for (std::uint64_t offset = sizeof(FileHeader); offset < file_.size();) {
+    const auto next = readFrame(offset);
+    if (!next && !searching) damage_.push_back({offset, next.error().message});
+    searching = !next;
+    offset = next ? *next : file_.find(magic, offset + 1);
+  }
+}
+
+Result<std::uint64_t> DumpReader::readFrame(std::uint64_t offset) {
+  const std::uint64_t start = offset + sizeof(FrameHeader);
+  if (start > file_.size()) return badInput("the file ends inside an entry");
+  const auto header = headerAt<FrameHeader>(file_, offset);
+  if (header.magic != FrameHeader().magic || offset % 8 != 0) return badInput("no entry starts here");
+  if (header.size > file_.size() - start) return badInput("the file ends inside an entry");
+  auto entry = decodeEntry(file_.substr(start, header.size));
+  if (!entry) return failure(entry);
+
+  // A chunk is checked when it is decoded, unless its size leads to no frame.
+  const std::uint64_t next = start + header.size;
+  const bool leadsOn = next == file_.size() || (next + sizeof header <= file_.size() &&
+                                                headerAt<FrameHeader>(file_, next).magic == header.magic);
+  StoredEntry stored{std::move(*entry), offset};
+  const bool checkedLater = leadsOn && std::holds_alternative<ChunkEntry>(stored.entry.content);
+  if (!checkedLater && !isIntact(stored)) return badInput("an entry does not match its checksum");
+  entries_.push_back(std::move(stored));
+  return next;
+}
+
+bool DumpReader::isIntact(const StoredEntry& stored) const {
+  const auto header = headerAt<FrameHeader>(file_, stored.offset);
+  return checksumOf(file_.substr(stored.offset + sizeof header, header.size)) == header.checksum;
+}
+
+}  // namespace reel::format

@@ -1,0 +1,111 @@
+#include "module_validation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "reel/format/records.h"
+
+namespace reel::format {
+namespace {
+
+using std::ranges::all_of;
+
+template <class Container>
+bool isIn(std::int64_t index, const Container& items) {
+  return index >= 0 && std::cmp_less(index, items.size());
+}
+
+class FunctionValidator {
+ public:
+  FunctionValidator(const ModuleTable& table, const Function& function) : table_(table), function_(function) {}
+
+  [[nodiscard]] bool isValid() const {
+    const auto valid = [this](const auto& item) { return this->isValid(item); };
+    return isIn(function_.file, table_.files) && isIn(function_.resultType, table_.types) &&
+           function_.parameterCount <= function_.variables.size() && !function_.sites.empty() &&
+           !function_.code.empty() && function_.code.back().op == Op::Return && all_of(function_.variables, valid) &&
+           all_of(function_.sites, valid) && all_of(function_.calls, valid) && all_of(function_.code, valid);
+  }
+
+ private:
+  [[nodiscard]] bool isSlot(std::int64_t slot) const {
+    return slot != kNoSlot && slot >= -function_.temporarySlots && slot < function_.frameSlots;
+  }
+  [[nodiscard]] bool isSlotOrNone(Slot slot) const { return slot == kNoSlot || isSlot(slot); }
+  static bool isInRecord(Slot offset) { return offset >= 0 && std::cmp_less_equal(offset, kSlackBytes); }
+
+  [[nodiscard]] bool isValid(const Variable& variable) const {
+    const bool placed = variable.storage == Storage::Global
+                            ? isIn(variable.place, table_.globals)
+                            : isSlot(std::int64_t{variable.place} + (variable.storage == Storage::Object ? 1 : 0));
+    return placed && variable.storage <= Storage::Global && isIn(variable.type, table_.types) &&
+           variable.outer >= kNoVariable && variable.outer < &variable - function_.variables.data() &&
+           all_of(variable.lengthSlots, [this](Slot slot) { return isSlot(slot); });
+  }
+
+  [[nodiscard]] bool isValid(const Site& site) const {
+    return isIn(site.file, table_.files) && isIn(site.instruction, function_.code) &&
+           (site.scope == kNoVariable || isIn(site.scope, function_.variables)) &&
+           (site.kind != SiteKind::Call || function_.code[site.instruction].op == Op::Call) &&
+           (site.kind != SiteKind::Check || function_.code[site.instruction].op == Op::Check);
+  }
+
+  [[nodiscard]] bool isValid(const Call& call) const {
+    return call.kind <= CallKind::Undescribed && isIn(call.site, function_.sites) &&
+           isIn(call.resultType, table_.types) && (call.kind != CallKind::Indirect || isSlot(call.target)) &&
+           all_of(call.arguments, [this](const Argument& argument) {
+             return isIn(argument.type, table_.types) && isSlotOrNone(argument.slot);
+           });
+  }
+
+  [[nodiscard]] bool isValid(const Instruction& in) const {
+    if (in.type > Scalar::U64) return false;
+    switch (in.op) {
+      case Op::Step: return isIn(in.imm, function_.sites) && isInRecord(in.b);
+      case Op::Record: return isInRecord(in.b);
+      case Op::Const:
+      case Op::Poison: return isSlot(in.to);
+      case Op::Global: return isSlot(in.to) && isIn(in.imm, table_.globals);
+      case Op::Move: return isSlot(in.to) && isSlot(in.a);
+      case Op::Take: return isSlot(in.to) && isInRecord(in.b);
+      case Op::Index: return isSlot(in.to) && isSlot(in.a) && isSlot(in.b);
+      case Op::Load: return isSlot(in.to) && isSlot(in.a) && isInRecord(in.b);
+      case Op::Store: return isSlot(in.a) && isSlot(in.b);
+      case Op::LoadBlock:
+      case Op::StoreBlock: return isInRecord(in.to) && isSlot(in.a) && isInRecord(in.b);
+      case Op::Clobber:
+      case Op::Declare:
+      case Op::Release: return isSlot(in.a) && isSlotOrNone(in.b);
+      case Op::Audit: return isSlot(in.a) && isInRecord(in.b);
+      case Op::Jump: return isIn(in.imm, function_.code);
+      case Op::Branch: return isIn(in.imm, function_.code) && isSlotOrNone(in.a) && isInRecord(in.b);
+      case Op::Dispatch:
+        return isIn(in.imm, function_.code) && isIn(&in - function_.code.data() + in.imm, function_.code);
+      case Op::Check: return isIn(in.imm, function_.sites);
+      case Op::Call: return isIn(in.imm, function_.calls);
+      case Op::Return: return isSlotOrNone(in.a);
+      default: return in.op < Op::Return && isSlot(in.to) && isSlot(in.a) && isSlotOrNone(in.b);
+    }
+  }
+
+  const ModuleTable& table_;
+  const Function& function_;
+};
+
+}  // namespace
+
+bool isConsistent(const ModuleTable& table) {
+  const auto isValidType = [&](const Type& type) {
+    return type.kind <= TypeKind::Other && isIn(type.target, table.types) &&
+           (type.kind != TypeKind::Alias || type.target < &type - table.types.data()) &&
+           all_of(type.fields,
+                  [&](const Field& field) { return isIn(field.type, table.types) && field.bitWidth <= 128; });
+  };
+  return !table.types.empty() && all_of(table.types, isValidType) &&
+         all_of(table.globals, [&](const Global& global) { return isIn(global.type, table.types); }) &&
+         all_of(table.unrewritten, [&](const Unrewritten& left) { return isIn(left.file, table.files); }) &&
+         all_of(table.functions,
+                [&](const Function& function) { return FunctionValidator(table, function).isValid(); });
+}
+
+}  // namespace reel::format

@@ -1,0 +1,48 @@
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_library(clang_library clang-cpp REQUIRED NO_DEFAULT_PATH PATHS ${LLVM_LIBRARY_DIRS})
+find_package(tomlplusplus REQUIRED)
+
+reel_library(instrumenter
+  src/effects/effect_table.cpp
+  src/effects/effect_text.cpp
+  src/rewrite/emitter.cpp
+  src/rewrite/quoting.cpp
+  src/wrapper/command_line.cpp
+  src/wrapper/compile.cpp
+  src/wrapper/real_compiler.cpp
+  src/wrapper/wrapper.cpp)
+
+# The files that see Clang's tree share one precompiled header.
+add_library(reel_rewrite OBJECT
+  src/rewrite/builtins.cpp
+  src/rewrite/calls.cpp
+  src/rewrite/declarations.cpp
+  src/rewrite/expressions.cpp
+  src/rewrite/locals.cpp
+  src/rewrite/parse.cpp
+  src/rewrite/places.cpp
+  src/rewrite/rewrite.cpp
+  src/rewrite/sequencing.cpp
+  src/rewrite/source_text.cpp
+  src/rewrite/statements.cpp
+  src/rewrite/twins.cpp
+  src/rewrite/type_table.cpp
+  src/rewrite/unit.cpp)
+reel_warnings(reel_rewrite)
+target_precompile_headers(reel_rewrite PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/Expr.h> <fmt/format.h>)
+# The real compiler takes nearly all of a wrapped build's time, and -O1 halves this target's.
+target_compile_options(reel_rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
+
+foreach(target reel_instrumenter reel_rewrite)
+  target_include_directories(${target} PRIVATE include src)
+  target_include_directories(${target} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+  target_link_libraries(${target} PUBLIC reel::format)
+endforeach()
+target_link_libraries(reel_instrumenter PRIVATE reel_rewrite ${clang_library} LLVM tomlplusplus::tomlplusplus Threads::Threads)
+target_compile_definitions(reel_instrumenter PRIVATE REEL_RUNTIME_FOLDER="../${REEL_RUNTIME_FOLDER}")
+reel_embed(reel_instrumenter hooks ${PROJECT_SOURCE_DIR}/format/include/reel/format/hooks.h)
+reel_embed(reel_instrumenter libc_effects ${CMAKE_CURRENT_SOURCE_DIR}/src/effects/libc_effects.toml)
+reel_embed(reel_rewrite gcc_prelude ${CMAKE_CURRENT_SOURCE_DIR}/src/rewrite/gcc_prelude.txt)
+
+reel_program(reel-cc src/wrapper/main.cpp)
+target_link_libraries(reel-cc PRIVATE reel::instrumenter)

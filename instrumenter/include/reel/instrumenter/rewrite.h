@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "reel/format/result.h"
+#include "reel/instrumenter/effects.h"
+
+namespace reel::instrumenter {
+
+enum class Compiler : std::uint8_t { Gcc, Clang };
+
+struct RewriteOptions {
+  std::string name;  // of the source file
+  Compiler compiler = Compiler::Gcc;
+  std::vector<std::string> parseFlags;  // for Clang: those that change what the text means
+  EffectTable effects;
+  bool audit = false;
+  bool usesOpenMp = false;
+  std::map<std::string, std::string> refused;  // functions to leave as they are, and why
+};
+
+struct HookedFunction {
+  std::string name;
+  std::string file;  // as the compiler names it
+  unsigned firstLine = 0;
+  unsigned lastLine = 0;
+};
+
+struct Rewritten {
+  std::string text;  // preprocessed C, with hooks and the module table
+  std::vector<HookedFunction> hooked;
+  std::vector<std::string> warnings;  // one for each function that stays as it was
+};
+
+/// Adds hooks to one translation unit, as the real compiler preprocessed it.
+[[nodiscard]] Result<Rewritten> rewrite(const std::string& text, const RewriteOptions& options);
+
+}  // namespace reel::instrumenter

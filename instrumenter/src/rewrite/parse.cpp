@@ -1,0 +1,91 @@
+#include "rewrite/parse.h"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Tooling/Tooling.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+namespace reel::instrumenter {
+
+using namespace clang;
+
+namespace {
+
+constexpr llvm::StringLiteral kGccPrelude =
+#include "gcc_prelude.inc"
+    ;
+
+using Use = llvm::function_ref<void(ASTContext&, const std::vector<ParseError>&)>;
+
+class ErrorList : public DiagnosticConsumer {
+ public:
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) override {
+    if (level < DiagnosticsEngine::Error) return;
+    llvm::SmallString<128> message;
+    diagnostic.FormatDiagnostic(message);
+    errors.push_back({diagnostic.getLocation(), message.str().str()});
+  }
+
+  std::vector<ParseError> errors;
+};
+
+class Consumer : public ASTConsumer {
+ public:
+  explicit Consumer(std::function<void(ASTContext&)> use) : use_(std::move(use)) {}
+  void HandleTranslationUnit(ASTContext& ast) override { use_(ast); }
+
+ private:
+  std::function<void(ASTContext&)> use_;
+};
+
+class Action : public ASTFrontendAction {
+ public:
+  explicit Action(std::function<void(ASTContext&)> use) : use_(std::move(use)) {}
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/, llvm::StringRef /*file*/) override {
+    return std::make_unique<Consumer>(use_);
+  }
+
+ private:
+  std::function<void(ASTContext&)> use_;
+};
+
+}  // namespace
+
+bool parse(const std::string& text, const RewriteOptions& options, Use use) {
+  const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->addFile("/unit.c", 0, llvm::MemoryBuffer::getMemBuffer(text));
+  files->addFile(
+      "/prelude.h", 0,
+      llvm::MemoryBuffer::getMemBuffer(options.compiler == Compiler::Gcc ? kGccPrelude : llvm::StringLiteral("")));
+  // The real compiler has accepted the text, so what Clang only frowns upon is no error here.
+  std::vector<std::string> command{"clang",
+                                   "-fsyntax-only",
+                                   "--target=x86_64-linux-gnu",
+                                   "-w",
+                                   "-undef",
+                                   "-nostdinc",
+                                   "-ferror-limit=0",
+                                   "-fno-spell-checking",
+                                   "-fno-caret-diagnostics",
+                                   "-fbracket-depth=100000",
+                                   "-Wno-everything",
+                                   "-include",
+                                   "/prelude.h"};
+  command.insert(command.end(), options.parseFlags.begin(), options.parseFlags.end());
+  command.emplace_back("/unit.c");
+
+  ErrorList errors;
+  bool parsed = false;
+  const auto manager = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), files);
+  tooling::ToolInvocation invocation(command, std::make_unique<Action>([&](ASTContext& ast) {
+                                       parsed = true;
+                                       use(ast, errors.errors);
+                                     }),
+                                     manager.get());
+  invocation.setDiagnosticConsumer(&errors);
+  invocation.run();
+  return parsed;
+}
+
+}  // namespace reel::instrumenter

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <clang/AST/TypeOrdering.h>
+#include <llvm/ADT/DenseMap.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reel/format/module_table.h"
+#include "rewrite/emitter.h"
+
+namespace reel::instrumenter {
+
+/// Describes Clang's types for replay, each once.
+class TypeTable {
+ public:
+  TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types);
+
+  format::TypeIndex indexOf(clang::QualType type);
+
+  /// How a value of the type is recorded, if it fits a slot.
+  [[nodiscard]] std::optional<Shape> shapeOf(clang::QualType type) const;
+  /// Bytes, unless the type is incomplete or of variable length.
+  [[nodiscard]] std::optional<std::uint64_t> sizeOf(clang::QualType type) const;
+  /// The type as a C cast names it, without typedefs, which a local name could hide.
+  [[nodiscard]] std::string spell(clang::QualType type) const;
+
+ private:
+  format::Type describe(clang::QualType canonical);
+  void describeRecord(const clang::RecordDecl& record, format::Type& type);
+  [[nodiscard]] std::string nameOf(clang::QualType type) const;
+
+  const clang::ASTContext& ast_;
+  std::vector<format::Type>& types_;
+  llvm::DenseMap<clang::QualType, format::TypeIndex> indices_;
+};
+
+}  // namespace reel::instrumenter

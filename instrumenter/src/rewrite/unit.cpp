@@ -1,0 +1,166 @@
+#include "rewrite/unit.h"
+
+#include <clang/AST/Attr.h>
+#include <clang/Basic/SourceManager.h>
+#include <fmt/ranges.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+
+#include "effects/effect_text.h"
+#include "reel/format/records.h"
+#include "reel/format/table_section.h"
+#include "rewrite/quoting.h"
+#include "rewrite/unsupported.h"
+
+namespace reel::instrumenter {
+
+using namespace clang;
+
+Unit::Unit(ASTContext& ast, std::string text, const RewriteOptions& options)
+    : ast_(ast),
+      options_(options),
+      table_{.name = options.name, .audit = options.audit},
+      source_(std::move(text), ast.getSourceManager(), ast.getLangOpts()),
+      types_(ast, table_.types) {}
+
+Position Unit::positionOf(SourceLocation location) {
+  const PresumedLoc place = ast_.getSourceManager().getPresumedLoc(location);
+  if (place.isInvalid()) throw Unsupported("part of it has no place in the source");
+  auto known = files_.find(place.getFilename());
+  if (known == files_.end()) {
+    llvm::SmallString<256> path(place.getFilename());
+    const auto text = llvm::sys::fs::is_regular_file(path) ? llvm::MemoryBuffer::getFile(path) : std::error_code();
+    if (!llvm::sys::fs::make_absolute(path)) llvm::sys::path::remove_dots(path, true);
+    known = files_.emplace(place.getFilename(), table_.files.size()).first;
+    table_.files.push_back({path.str().str(), text.getError() || !*text ? "" : (*text)->getBuffer().str()});
+  }
+  return {known->second, place.getLine()};
+}
+
+bool Unit::hasTableAddress(const VarDecl& variable) {
+  return !variable.isStaticLocal() && variable.getTLSKind() == VarDecl::TLS_None &&
+         variable.hasDefinition() != VarDecl::DeclarationOnly;
+}
+
+std::uint32_t Unit::globalIndex(const VarDecl& variable) {
+  const auto [entry, isNew] = globals_.try_emplace(variable.getCanonicalDecl(), table_.globals.size());
+  if (isNew) {
+    const QualType type = variable.getMostRecentDecl()->getType();
+    table_.globals.push_back({.name = variable.getNameAsString(),
+                              .type = types_.indexOf(type),
+                              .isExternal = variable.isExternallyVisible(),
+                              .isDefined = variable.hasDefinition() != VarDecl::DeclarationOnly,
+                              .isConstant = type.isConstant(ast_) && !type.isVolatileQualified(),
+                              .isThreadLocal = variable.getTLSKind() != VarDecl::TLS_None,
+                              .isLocal = variable.isStaticLocal()});
+  }
+  return entry->second;
+}
+
+// A table that named a variable of another unit would need it at link time, even where all code that uses it is dead.
+std::string Unit::locateText(const VarDecl& variable) {
+  if (hasTableAddress(variable)) return {};
+  const std::uint32_t index = globalIndex(variable);
+  const bool perThread = table_.globals[index].isThreadLocal;
+  const std::string flag =
+      perThread
+          ? fmt::format("__reel_located_here[{}]",
+                        threadLocals_.try_emplace(variable.getCanonicalDecl(), threadLocals_.size()).first->second)
+          : fmt::format("__reel_located[{}]", index);
+  return fmt::format("if(__builtin_expect(!{0},0)){{__reel_locate(&__reel_unit,{1},&{3},{2});{0}=1;}}", flag, index,
+                     perThread ? std::max<std::uint64_t>(types_.sizeOf(variable.getType()).value_or(0), 1) : 0,
+                     variable.getNameAsString());
+}
+
+bool Unit::isLibraryFunction(const FunctionDecl& function) const {
+  if (const FunctionDecl* definition = function.getDefinition())
+    return !source_.isProjectCode(definition->getLocation());
+  return llvm::any_of(function.redecls(), [this](const FunctionDecl* declaration) {
+    return declaration->isImplicit()
+               ? declaration->getBuiltinID() != 0 || declaration->getName().starts_with("__builtin_")
+               : !source_.isProjectCode(declaration->getLocation());
+  });
+}
+
+const Effects* Unit::effectsOf(const FunctionDecl& function, std::string_view name) const {
+  const Effects* effects = options_.effects.find(name);
+  if (effects == nullptr) return nullptr;
+  // A program may have a function of its own under a name from libc.
+  const bool isOurs = effects->isBuiltIn ? !isLibraryFunction(function) && function.getBuiltinID() == 0
+                                         : function.isDefined() && !isLibraryFunction(function);
+  return isOurs ? nullptr : effects;
+}
+
+void Unit::noteAddressTaken(const FunctionDecl& function) {
+  const Effects* effects = effectsOf(function, function.getName());
+  const auto isWord = [this](QualType type) {
+    const auto shape = types_.shapeOf(type);
+    return shape && !shape->isFloat;
+  };
+  const bool isCallable =
+      function.hasPrototype() && !function.isVariadic() && !function.isImplicit() &&
+      function.getLexicalDeclContext()->isTranslationUnit() &&
+      llvm::all_of(function.parameters(), [&](const ParmVarDecl* parameter) { return isWord(parameter->getType()); });
+  if (effects != nullptr && isCallable && effects->arity <= function.getNumParams()) {
+    described_.try_emplace(function.getMostRecentDecl(), effects);
+  }
+}
+
+std::string Unit::prologue() const {
+  std::string text = lineMarker("<reel>", 1) + hookPrelude();
+  text +=
+      fmt::format("static struct __reel_module __reel_unit;\nstatic char __reel_located[{}];\n", globals_.size() + 1);
+  if (!threadLocals_.empty())
+    text += fmt::format("static __thread char __reel_located_here[{}];\n", threadLocals_.size());
+  return text;
+}
+
+std::string Unit::describedTable() const {
+  std::string thunks;
+  std::string entries;
+  for (const auto& [function, effects] : described_) {
+    EffectOperands operands{.old = "old"};
+    for (const ParmVarDecl* parameter : function->parameters()) {
+      const bool isData = !parameter->getType()->isFunctionPointerType();
+      operands.arguments.push_back(
+          fmt::format("(({})a[{}])", isData ? types_.spell(parameter->getType()) : "void*", operands.arguments.size()));
+    }
+    if (types_.shapeOf(function->getReturnType()))
+      operands.result = fmt::format("(({})r)", types_.spell(function->getReturnType()));
+    const EffectText text = effectText(*effects, operands);
+    const std::string name = function->getNameAsString();
+    thunks += fmt::format(
+        "static void __reel_effects_{}(int after,unsigned long*a,unsigned long r,unsigned long*old)"
+        "{{if(after){{{}}}else{{{}}}}}\n",
+        name, text.after, text.before);
+    entries += fmt::format("{{(void(*)(void)){0},__reel_effects_{0}}},", name);
+  }
+  return fmt::format("{}static const struct __reel_described __reel_described_here[]={{{}{{0,0}}}};\n", thunks,
+                     entries);
+}
+
+std::string Unit::epilogue() const {
+  std::string addresses;
+  for (const auto& [variable, index] : globals_) {
+    addresses += hasTableAddress(*variable) ? fmt::format("&{},", variable->getNameAsString()) : "0,";
+  }
+  const format::SectionPiece piece = format::toSectionPiece(table_);
+  const std::string assembly = fmt::format(".pushsection {},\"\",@progbits\n.ascii {}\n.popsection\n",
+                                           format::kTableSection, stringLiteral(piece.bytes));
+  // Priority 1 runs before any constructor of the program's.
+  return lineMarker("<reel>", 1) + describedTable() +
+         fmt::format(R"(
+static const volatile void* const __reel_addresses[]={{{}0}};
+static unsigned __reel_off[{}];
+static struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,0}};
+__attribute__((__constructor__(1))) static void __reel_start(int argc,char**argv,char**environment)
+{{__reel_register(&__reel_unit,argc,argv,environment);}}
+__attribute__((__destructor__(1))) static void __reel_stop(void){{__reel_unregister(&__reel_unit);}}
+__asm__({});
+)",
+                     addresses, table_.functions.size() + 1, piece.hash, format::kEncoding, table_.functions.size(),
+                     globals_.size(), described_.size(), stringLiteral(assembly));
+}
+
+}  // namespace reel::instrumenter

@@ -1,0 +1,200 @@
+#include "wrapper/compile.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <future>
+
+namespace reel::instrumenter {
+
+namespace fs = std::filesystem;
+using Role = CommandLine::Role;
+
+namespace {
+
+std::optional<fs::path> configurationFor(const std::string& source) {
+  if (const char* named = std::getenv("REEL_CONFIG")) return named;
+  std::error_code ignored;
+  for (fs::path folder = fs::absolute(source, ignored).lexically_normal(); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (fs::exists(folder / "reel.toml", ignored)) return folder / "reel.toml";
+  }
+  return std::nullopt;
+}
+
+struct CompileError {
+  llvm::StringRef file;
+  unsigned line = 0;
+  llvm::StringRef message;
+};
+
+std::vector<CompileError> errorsIn(llvm::StringRef diagnostics) {
+  std::vector<CompileError> errors;
+  for (const llvm::StringRef text : llvm::split(diagnostics, '\n')) {
+    auto [place, message] = text.split(text.contains(": error: ") ? ": error: " : ": Error: ");
+    CompileError error{.message = message};
+    for (unsigned number = 0; !place.rsplit(':').second.getAsInteger(10, number); place = place.rsplit(':').first)
+      error.line = number;
+    error.file = place;
+    if (!message.empty()) errors.push_back(error);
+  }
+  return errors;
+}
+
+class Compilation {
+ public:
+  Compilation(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,
+              const std::string& source, const std::string& output)
+      : compiler_(compiler), toolchain_(toolchain), line_(line), source_(source), output_(output) {}
+
+  int run() {
+    if (source_ == "-") {
+      input_ = compiler_.scratchFile("stdin.c");
+      if (!writeFile(input_, readFile("-"))) return 1;
+    }
+    const char* audit = std::getenv("REEL_AUDIT");
+    options_ = {.name = source_,
+                .compiler = toolchain_.compiler,
+                .parseFlags = Words{toolchain_.standard} + line_.parseFlags(),
+                .effects = EffectTable::builtIn(),
+                .audit = audit != nullptr && audit == std::string_view("1"),
+                .usesOpenMp = toolchain_.usesOpenMp};
+    if (const auto file = configurationFor(source_)) {
+      configuration_ = file->string();
+      if (const auto loaded = options_.effects.load(*file); !loaded) return fail(loaded.error().message);
+    }
+    auto diagnosis = std::async(std::launch::async, [this] { return diagnose(); });
+    const std::string text = preprocess();
+    auto rewritten = text.empty() ? badInput("the compiler could not preprocess it") : rewrite(text, options_);
+    if (const int status = diagnosis.get(); status != 0) return status;
+
+    // Where the compiler refuses a function's hooks, that function goes without.
+    while (rewritten) {
+      const std::string diagnostics = compile(rewritten->text);
+      if (diagnostics.empty()) {
+        for (const std::string& warning : rewritten->warnings) fmt::print(stderr, "{}\n", warning);
+        return 0;
+      }
+      const std::vector<CompileError> errors = errorsIn(diagnostics);
+      for (const CompileError& error : errors) {
+        if (error.file == configuration_)
+          return fail(fmt::format("{}:{}: error: {}", configuration_, error.line, error.message.str()));
+      }
+      const std::string cause =
+          errors.empty() ? diagnostics.substr(0, diagnostics.find('\n')) : errors.front().message.str();
+      rewritten = refuse(rewritten->hooked, errors, cause) ? rewrite(text, options_)
+                                                           : badInput("the compiler refuses it with hooks: {}", cause);
+    }
+    const int status = compiler_.run(
+        line_.words({Role::Common, Role::Preprocessor}) + quiet() + Words{stage(), "-x", "c", source_, "-o", output_},
+        {input_});
+    if (status == 0)
+      fmt::print(stderr, "{}: warning: Reel does not record this file: {}\n", source_, rewritten.error().message);
+    return status;
+  }
+
+ private:
+  static int fail(const std::string& message) {
+    fmt::print(stderr, "{}\n", message);
+    return 1;
+  }
+
+  [[nodiscard]] std::string stage() const { return line_.goal() == CommandLine::Goal::Assembly ? "-S" : "-c"; }
+  [[nodiscard]] Words unused() const {
+    return toolchain_.compiler == Compiler::Clang ? Words{"-Qunused-arguments"} : Words{};
+  }
+  [[nodiscard]] Words quiet() const { return Words{"-w"} + unused(); }
+
+  /// Prints the compiler's own warnings and errors, and writes the dependency file.
+  [[nodiscard]] int diagnose() const {
+    return compiler_.run(
+        line_.words({Role::Common, Role::Preprocessor, Role::Cosmetic, Role::Dependency, Role::Output, Role::Stage}) +
+            unused() + Words{"-fsyntax-only", "-x", "c", source_},
+        {input_});
+  }
+
+  [[nodiscard]] std::string preprocess() const {
+    const std::string file = compiler_.scratchFile("plain.i");
+    const int status = compiler_.run(
+        line_.words({Role::Common, Role::Preprocessor}) + quiet() + Words{"-E", "-x", "c", source_, "-o", file},
+        {.input = input_, .errors = "/dev/null"});
+    return status == 0 ? readFile(file) : "";
+  }
+
+  /// Returns what the compiler said if it failed.
+  [[nodiscard]] std::string compile(const std::string& text) const {
+    const std::string file = compiler_.scratchFile("hooked.i");
+    const std::string log = compiler_.scratchFile("hooked.log");
+    if (const char* kept = std::getenv("REEL_KEEP"); kept != nullptr && !writeFile(kept, text))
+      return "cannot write REEL_KEEP";
+    if (!writeFile(file, text)) return "cannot write " + file;
+    const Words own = toolchain_.compiler == Compiler::Clang ? Words{"-fbracket-depth=100000", "-ferror-limit=0"}
+                                                             : Words{"-fmax-errors=0"};
+    // From standard input, so that no temporary name gets into the object.
+    const int status =
+        compiler_.run(line_.words({Role::Common}) + quiet() + own +
+                          Words{"-undef", "-fdiagnostics-color=never", stage(), "-x", "cpp-output", "-", "-o", output_},
+                      {.input = file, .errors = log});
+    return status == 0 ? "" : readFile(log) + "\n";
+  }
+
+  /// Returns whether any function was added to those that stay as they were. When no error leads to one, all are.
+  bool refuse(const std::vector<HookedFunction>& functions, const std::vector<CompileError>& errors,
+              const std::string& cause) {
+    const std::size_t before = options_.refused.size();
+    const auto add = [&](const HookedFunction& function, std::string_view message) {
+      options_.refused.emplace(function.name, fmt::format("the compiler refuses it with hooks: {}", message));
+    };
+    for (const HookedFunction& function : functions) {
+      for (const CompileError& error : errors) {
+        if (error.file == function.file && error.line >= function.firstLine && error.line <= function.lastLine)
+          add(function, error.message);
+      }
+    }
+    if (options_.refused.size() == before) {
+      for (const HookedFunction& function : functions) add(function, cause);
+    }
+    return options_.refused.size() != before;
+  }
+
+  const RealCompiler& compiler_;
+  const Toolchain& toolchain_;
+  const CommandLine& line_;
+  const std::string& source_;
+  const std::string& output_;
+  std::string input_;
+  std::string configuration_;
+  RewriteOptions options_;
+};
+
+}  // namespace
+
+std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const CommandLine& line) {
+  const std::string file = compiler.scratchFile("macros.h");
+  if (compiler.run(line.words({Role::Common}) + Words{"-w", "-E", "-dM", "-x", "c", "/dev/null"},
+                   {.output = file, .errors = "/dev/null"}) != 0) {
+    return std::nullopt;
+  }
+  const std::string macros = readFile(file);
+  const auto valueOf = [&](std::string_view name) {
+    return llvm::StringRef(macros).split(fmt::format("#define {} ", name)).second.split('\n').first;
+  };
+  const auto has = [&](std::string_view name) { return !valueOf(name).empty(); };
+  const llvm::StringRef version = valueOf("__STDC_VERSION__");
+  const char* year = version < "199901" ? "89"
+                     : version < "2011" ? "99"
+                     : version < "2017" ? "11"
+                     : version < "2018" ? "17"
+                                        : "2x";
+  return Toolchain{has("__clang__") ? Compiler::Clang : Compiler::Gcc,
+                   fmt::format("-std={}{}", has("__STRICT_ANSI__") ? "c" : "gnu", year),
+                   has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"), has("_OPENMP")};
+}
+
+int compileWithHooks(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,
+                     const std::string& source, const std::string& output) {
+  return Compilation(compiler, toolchain, line, source, output).run();
+}
+
+}  // namespace reel::instrumenter

@@ -1,0 +1,42 @@
+# The runtime is a guest in programs that may not link libstdc++, and is optimised in every kind of build.
+function(reel_runtime_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  reel_warnings(${name})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE reel::records)
+  target_compile_options(${name} PRIVATE -O2 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-sanitize=all -U_FORTIFY_SOURCE)
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+reel_runtime_objects(reel_runtime_objects
+  runtime/connection.cpp
+  runtime/effects.cpp
+  runtime/images.cpp
+  runtime/keyframe.cpp
+  runtime/modules.cpp
+  runtime/ordering.cpp
+  runtime/scanf.cpp
+  runtime/signals.cpp
+  runtime/slow_paths.cpp
+  runtime/thread.cpp
+  runtime/writer.cpp)
+reel_runtime_objects(reel_longjmp_objects runtime/longjmp.cpp)
+
+add_library(reel_runtime STATIC $<TARGET_OBJECTS:reel_runtime_objects>)
+add_library(reel_longjmp STATIC $<TARGET_OBJECTS:reel_longjmp_objects>)
+add_library(reel_runtime_shared SHARED $<TARGET_OBJECTS:reel_runtime_objects>)
+# Linked as C, so that a use of libstdc++ fails here and not in a user's build. It stays when a plug-in is unloaded.
+set_target_properties(reel_runtime_shared PROPERTIES OUTPUT_NAME reel_runtime LINKER_LANGUAGE C)
+target_link_options(reel_runtime_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--as-needed)
+set_target_properties(reel_runtime reel_longjmp reel_runtime_shared PROPERTIES
+  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER})
+
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+reel_library(recorder
+  collector/elf_file.cpp
+  collector/process_collector.cpp
+  collector/record.cpp
+  collector/table_store.cpp)
+target_include_directories(reel_recorder PRIVATE .)
+target_link_libraries(reel_recorder PUBLIC reel::format PRIVATE PkgConfig::libelf Threads::Threads)

@@ -1,0 +1,43 @@
+// This process's link to the collector.
+#pragma once
+
+#include <cstdint>
+
+#include "shared/shared_memory.h"
+
+namespace reel::runtime {
+
+struct Connection {
+  recorder::SharedMemory* memory = nullptr;  // null unless the process has joined a recording
+  std::uint32_t chunkCount = 0;
+  int pid = 0;
+};
+extern constinit Connection connection;
+
+/// Joins the recording that the environment names, if any.
+bool join(char** environment);
+
+/// The parent dials before fork(), so that the collector expects the child even if the parent ends at once.
+int dial();
+/// Puts the child's own shared memory where the parent's was. If that fails, the child's records go nowhere.
+void rejoinInChild(int socket, std::int32_t parent, std::uint64_t forkStamp);
+
+/// False once the collector has gone.
+bool isCollecting();
+
+/// Reserves ids for functions, and returns the first; 0 when there are too few left.
+std::uint32_t reserveFunctionIds(std::uint32_t count);
+void switchAllOff();
+
+/// Sleeps until `isReady` holds, or the collector has gone.
+bool waitUntil(bool (*isReady)(std::uint32_t), std::uint32_t argument);
+
+void post(const recorder::Note& note);
+void postAndWait(const recorder::Note& note);
+
+inline std::uint64_t nextStamp() { return ++connection.memory->stamps; }
+
+/// Copies what it can of memory that may not be mapped, and returns how much.
+std::size_t readCarefully(void* to, const void* from, std::size_t size);
+
+}  // namespace reel::runtime

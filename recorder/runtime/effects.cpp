@@ -1,0 +1,156 @@
+// The verbs in which the effects of unrecorded functions are described.
+#include <getopt.h>
+#include <netdb.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "runtime/thread.h"
+
+using namespace reel;
+using format::Tag;
+using runtime::currentWriter;
+using Pointer = const volatile void*;
+
+namespace {
+
+template <class T>
+const T* as(Pointer pointer) {
+  return static_cast<const T*>(const_cast<const void*>(pointer));
+}
+
+void addRange(Tag tag, Pointer pointer, long size) {
+  currentWriter().add(
+      format::RangeRecord{tag, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)});
+}
+
+void addSized(Tag tag, Pointer pointer, long size) {
+  if (pointer != nullptr && size > 0) addRange(tag, pointer, size);
+}
+
+void addBytes(Tag tag, Pointer pointer, long size, bool careful = false) {
+  if (pointer != nullptr && size > 0) currentWriter().addBytes(tag, as<void>(pointer), size, careful);
+}
+
+void addFill(Pointer pointer, long size, unsigned char byte) {
+  struct [[gnu::packed]] {
+    format::RangeRecord range;
+    unsigned char byte;
+  } const record{{Tag::Filled, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)}, byte};
+  currentWriter().add(record);
+}
+
+long stringBytes(Pointer string) { return static_cast<long>(__reel_length(string)) + 1; }
+
+}  // namespace
+
+unsigned long __reel_length(Pointer string) { return string != nullptr ? std::strlen(as<char>(string)) : 0; }
+
+void __reel_returned() {
+  currentWriter().addReturned();
+  currentWriter().addErrno(errno);
+}
+
+void __reel_writes(Pointer pointer, long size) { addBytes(Tag::Wrote, pointer, size); }
+void __reel_writes_string(Pointer pointer) { addBytes(Tag::Wrote, pointer, stringBytes(pointer)); }
+void __reel_may_write(Pointer pointer, long size) { addBytes(Tag::Recaptured, pointer, size, true); }
+void __reel_changes(Pointer pointer, long size) { addSized(Tag::Changed, pointer, size); }
+void __reel_provides(Pointer pointer, long size) { addBytes(Tag::Provided, pointer, size); }
+void __reel_provides_string(Pointer pointer) { addBytes(Tag::Provided, pointer, stringBytes(pointer)); }
+void __reel_shares(Pointer pointer, long size) { addSized(Tag::Shared, pointer, size); }
+void __reel_lends(Pointer pointer, long size) { addSized(Tag::Lent, pointer, size); }
+
+// A line may hold null bytes. Only one that ends in a newline is known to end at the first.
+void __reel_writes_line(Pointer pointer, long capacity) {
+  const long bytes = stringBytes(pointer);
+  __reel_writes(pointer, bytes);
+  if (bytes < 2 || as<char>(pointer)[bytes - 2] != '\n') __reel_may_write(as<char>(pointer) + bytes, capacity - bytes);
+}
+
+void __reel_fills(Pointer pointer, long size) {
+  if (pointer != nullptr && size > 0) addFill(pointer, size, *as<unsigned char>(pointer));
+}
+
+void __reel_zeroes(Pointer pointer, long size) {
+  if (size > 0) addFill(pointer, size, 0);
+}
+
+void __reel_provides_addresses(Pointer list) {
+  for (const auto* entry = as<addrinfo>(list); entry != nullptr; entry = entry->ai_next) {
+    __reel_provides(entry, sizeof *entry);
+    __reel_provides(entry->ai_addr, entry->ai_addrlen);
+    __reel_provides_string(entry->ai_canonname);
+  }
+}
+
+void __reel_sets_option_flags(Pointer options) {
+  for (const auto* next = as<option>(options); next != nullptr && next->name != nullptr; ++next)
+    __reel_may_write(next->flag, sizeof *next->flag);
+}
+
+void __reel_may_write_rest(long size, const unsigned long* arguments, long count) {
+  constexpr unsigned long kLowestPointer = 0x400000;  // anything below is a number
+  for (long i = 0; i < count; ++i) {
+    if (arguments[i] >= kLowestPointer) __reel_may_write(reinterpret_cast<Pointer>(arguments[i]), size);
+  }
+}
+
+void __reel_scatters(Pointer vectors, long count, long size) {
+  for (const auto* next = as<iovec>(vectors); count > 0 && size > 0; --count, ++next) {
+    const long piece = std::min(size, static_cast<long>(next->iov_len));
+    __reel_writes(next->iov_base, piece);
+    size -= piece;
+  }
+}
+
+// Another thread may get a block as soon as it is freed, so allocation orders threads as a lock does.
+void __reel_allocates(Pointer pointer, long size) {
+  __reel_order();
+  if (pointer != nullptr) addRange(Tag::Allocated, pointer, size);
+}
+
+void __reel_allocates_string(Pointer pointer) {
+  __reel_allocates(pointer, stringBytes(pointer));
+  __reel_writes_string(pointer);
+}
+
+void __reel_frees(Pointer pointer) {
+  if (pointer == nullptr) return;
+  addRange(Tag::Freed, pointer, 0);
+  __reel_order();
+}
+
+void __reel_unmaps(Pointer pointer, long size) { addSized(Tag::Freed, pointer, size); }
+
+void __reel_reallocates(Pointer pointer, long size, Pointer old) {
+  if (pointer == old) {
+    addSized(Tag::Resized, pointer, size);
+    return;
+  }
+  if (pointer != nullptr || size == 0) __reel_frees(old);
+  __reel_allocates(pointer, size);
+  if (old == nullptr) return;
+  __reel_writes(pointer, size);
+  addSized(Tag::Inherited, pointer, size);
+}
+
+// getline() may have moved or grown its block, and overwrites what was in it.
+void __reel_reads_into_block(Pointer pointer, long size, Pointer old) {
+  if (pointer == old) {
+    addSized(Tag::Resized, pointer, size);
+    return;
+  }
+  __reel_frees(old);
+  __reel_allocates(pointer, size);
+}
+
+void __reel_keeps(Pointer pointer) { addSized(Tag::Escaped, pointer, 1); }
+
+void __reel_reclaims(Pointer pointer, long size) {
+  addSized(Tag::Reclaimed, pointer, size);
+  __reel_writes(pointer, size);
+}
+
+void __reel_names_thread(unsigned long thread, Pointer name) { runtime::postThreadName(thread, as<char>(name)); }

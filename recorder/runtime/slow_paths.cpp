@@ -1,0 +1,54 @@
+// What hooks call when their chunk is full, or the stack is not as they left it.
+#include <utility>
+
+#include "runtime/thread.h"
+
+using namespace reel;
+using runtime::Writer;
+
+void __reel_enter() {
+  Writer& writer = runtime::currentWriter();
+  if (writer.isFull()) writer.nextChunk(format::ChunkEnding::InCall);
+}
+
+void __reel_check() { runtime::currentWriter().nextChunk(format::ChunkEnding::AtCheck); }
+
+int __reel_resume(__reel_frame* frame, const unsigned char* before) {
+  Writer& writer = runtime::currentWriter();
+  __reel_stream& stream = *writer.stream();
+  const bool wasUnrecorded = stream.cursor == before;
+  if (stream.top != frame) {
+    __reel_frame* left = stream.top;
+    const bool unwinds = runtime::isOnOwnStack(frame) && runtime::isOnOwnStack(left) && left < frame;
+    stream.top = frame;
+    writer.keyframe(unwinds);
+  } else if (!wasUnrecorded) {
+    writer.addReturned();
+  }
+  if (wasUnrecorded) {
+    __reel_returned();
+    __reel_order();
+  }
+  return wasUnrecorded ? 1 : 0;
+}
+
+void __reel_landed(__reel_stream* stream, __reel_frame* frame, unsigned site) {
+  const bool isFirstReturn =
+      std::exchange(frame->site, site) == site && stream == __reel_current && stream->top == frame;
+  if (runtime::abandonHandlersAbove(Writer::of(stream).level(), frame)) return;
+  Writer& writer = runtime::currentWriter();
+  if (isFirstReturn) {
+    writer.addReturned();
+    return;
+  }
+  const bool unwinds = runtime::isOnOwnStack(frame) && runtime::isOnOwnStack(writer.stream()->top);
+  writer.stream()->top = frame;
+  writer.keyframe(unwinds);
+}
+
+// The frames that are left may live on in their fiber, and the next frames are not theirs.
+void __reel_leaves_stack() {
+  Writer& writer = runtime::currentWriter();
+  writer.stream()->top = nullptr;
+  writer.keyframe(false);
+}

@@ -1,0 +1,220 @@
+#include "runtime/thread.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "runtime/connection.h"
+#include "runtime/guards.h"
+
+extern "C" void* __libc_stack_end;  // NOLINT(readability-identifier-naming): glibc's name
+
+namespace reel::runtime {
+namespace {
+
+/// It is always full, so a thread's first hook calls the runtime.
+constinit unsigned char nowhere[2];  // NOLINT(modernize-avoid-c-arrays)
+constinit __reel_stream unattached{&nowhere[1], &nowhere[0], nullptr};
+
+constexpr std::size_t kMostLevels = 16;
+constexpr std::size_t kSignalStackBytes = std::size_t{256} * 1024;
+constexpr std::size_t kUsualStackBytes = std::size_t{8} << 20;
+
+struct Level {
+  Writer* writer = nullptr;
+  const void* frame = nullptr;  // of the handler's entry
+  __reel_stream* interrupted = nullptr;
+  std::uint32_t interruptsBefore = 0;
+};
+
+struct Thread {
+  std::uint32_t number = 0;
+  std::uint32_t level = 0;
+  std::uintptr_t stackTop = 0;
+  void* signalStack = nullptr;
+  int forkSocket = -1;
+  std::int32_t forkParent = -1;
+  std::uint64_t forkStamp = 0;
+  std::array<Level, kMostLevels> levels{};
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local Thread self;
+constinit std::atomic<std::uint32_t> threadNumbers;
+constinit std::size_t stackBytes = kUsualStackBytes;
+pthread_key_t exitKey;
+
+/// Handlers that nest deeper than we have levels share the last, and may damage its chunk.
+Level& levelNumber(std::uint32_t level) { return self.levels[std::min<std::size_t>(level, kMostLevels - 1)]; }
+
+/// Without a stack of its own, the handler that notes a crash could not run after a stack overflow.
+void provideSignalStack() {
+  stack_t present{};
+  if (sigaltstack(nullptr, &present) != 0 || present.ss_flags != SS_DISABLE) return;
+  void* pages =
+      mmap(nullptr, kSignalStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (pages == MAP_FAILED) return;
+  const stack_t own{.ss_sp = self.signalStack = pages, .ss_size = kSignalStackBytes};
+  sigaltstack(&own, nullptr);
+}
+
+void removeSignalStack() {
+  stack_t present{};
+  if (self.signalStack == nullptr || sigaltstack(nullptr, &present) != 0) return;
+  const stack_t none{.ss_flags = SS_DISABLE};
+  if (present.ss_sp == self.signalStack && sigaltstack(&none, nullptr) != 0) return;
+  munmap(std::exchange(self.signalStack, nullptr), kSignalStackBytes);
+}
+
+void adoptThread() {
+  self.number = ++threadNumbers;
+  // glibc keeps a thread's descriptor just above its stack.
+  self.stackTop = gettid() == getpid() ? reinterpret_cast<std::uintptr_t>(__libc_stack_end) : pthread_self();
+  post({.kind = recorder::Note::Kind::Address,
+        .index = static_cast<std::uint32_t>(format::LibraryAddress::Errno),
+        .thread = self.number,
+        .value = reinterpret_cast<std::uintptr_t>(&errno)});
+  postThreadName();
+}
+
+void onThreadExit(void* /*unused*/) {
+  const Uninterrupted guard;
+  postThreadName();
+  __reel_current = &unattached;
+  self.level = 0;
+  for (Level& level : self.levels) {
+    if (level.writer != nullptr) std::exchange(level.writer, nullptr)->retire();
+  }
+  removeSignalStack();
+}
+
+void beforeFork() {
+  const Uninterrupted guard;
+  self.forkSocket = isCollecting() ? dial() : -1;
+  self.forkParent = connection.memory->process;
+  self.forkStamp = __reel_current == &unattached ? nextStamp() : currentWriter().stamp();
+  for (const Level& level : self.levels) {
+    if (level.writer != nullptr) level.writer->saveForFork();
+  }
+}
+
+void afterForkInParent() {
+  const KeepErrno guard;
+  if (self.forkSocket >= 0) syscall(SYS_close, self.forkSocket);
+}
+
+void afterForkInChild() {
+  const Uninterrupted guard;
+  rejoinInChild(self.forkSocket, self.forkParent, self.forkStamp);
+  Writer::forgetAllInChild();
+  for (const Level& level : self.levels) {
+    if (level.writer != nullptr) level.writer->restoreInChild(level.writer->level() < self.level);
+  }
+  if (self.number != 0) postThreadName();
+}
+
+}  // namespace
+
+void prepareThreads() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) stackBytes = limit.rlim_cur;
+  pthread_key_create(&exitKey, onThreadExit);
+  pthread_atfork(beforeFork, afterForkInParent, afterForkInChild);
+}
+
+std::uint32_t threadNumber() { return self.number; }
+
+Writer& currentWriter() {
+  if (__reel_current != &unattached) return Writer::of(__reel_current);
+  const int error = errno;
+  const Uninterrupted guard;
+  if (self.number == 0) adoptThread();
+  Level& level = levelNumber(self.level);
+  if (level.writer == nullptr) {
+    level.writer = &Writer::create(self.number, self.level);
+    pthread_setspecific(exitKey, &self);
+    level.writer->addErrno(error);
+    if (self.level == 0) provideSignalStack();
+  } else {
+    level.writer->stamp();
+  }
+  __reel_current = level.writer->stream();
+  return *level.writer;
+}
+
+bool isOnOwnStack(const void* address) {
+  return self.stackTop - reinterpret_cast<std::uintptr_t>(address) < stackBytes;
+}
+
+void postThreadName() {
+  recorder::Note note{.kind = recorder::Note::Kind::ThreadName,
+                      .index = static_cast<std::uint32_t>(gettid()),
+                      .thread = self.number,
+                      .value = pthread_self()};
+  prctl(PR_GET_NAME, note.bytes.data());
+  post(note);
+}
+
+void postThreadName(unsigned long thread, const char* name) {
+  recorder::Note note{.kind = recorder::Note::Kind::ThreadName, .value = thread};
+  std::strncpy(note.bytes.data(), name, note.bytes.size() - 1);
+  post(note);
+}
+
+void enterHandler(const void* frame) {
+  const Uninterrupted guard;
+  Level& level = levelNumber(++self.level);
+  level.frame = frame;
+  level.interrupted = std::exchange(__reel_current, &unattached);
+  if (level.interrupted != &unattached) level.interruptsBefore = Writer::of(level.interrupted).beginInterrupt();
+}
+
+void leaveHandler() {
+  const Uninterrupted guard;
+  if (self.level == 0) return;  // a handler that switched to another fiber, and came back
+  const Level& level = levelNumber(self.level--);
+  const bool ranHooks = __reel_current != &unattached;
+  if (ranHooks) currentWriter().stamp();
+  __reel_current = level.interrupted;
+  if (level.interrupted != &unattached) Writer::of(level.interrupted).endInterrupt(level.interruptsBefore, ranHooks);
+}
+
+bool abandonHandlersAbove(std::uint32_t level, __reel_frame* top) {
+  if (self.level <= level) return false;
+  const Uninterrupted guard;
+  while (self.level > level) {
+    if (__reel_current != &unattached) {
+      __reel_current->top = nullptr;
+      currentWriter().nextChunk(format::ChunkEnding::Abandoned);
+    }
+    __reel_current = levelNumber(self.level--).interrupted;
+  }
+  // The interrupted function stopped between two sites, so no keyframe can hold it.
+  if (__reel_current != &unattached) {
+    __reel_current->top = top;
+    currentWriter().nextChunk(format::ChunkEnding::Abandoned);
+  }
+  return true;
+}
+
+__reel_frame* topAt(std::uint32_t level) {
+  const Writer* writer = levelNumber(level).writer;
+  return writer != nullptr ? writer->stream()->top : nullptr;
+}
+
+std::uint32_t levelAt(const void* target) {
+  const auto isInside = [&](const void* entry) {
+    return target < entry && isOnOwnStack(target) == isOnOwnStack(entry);
+  };
+  std::uint32_t level = self.level;
+  while (level > 0 && !isInside(levelNumber(level).frame)) --level;
+  return level;
+}
+
+}  // namespace reel::runtime
+
+__thread __reel_stream* __reel_current = &reel::runtime::unattached;

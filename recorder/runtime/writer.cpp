@@ -1,0 +1,245 @@
+#include "runtime/writer.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "runtime/connection.h"
+#include "runtime/guards.h"
+#include "runtime/keyframe.h"
+
+namespace reel::runtime {
+
+using namespace recorder;
+using format::ChunkEnding;
+
+namespace {
+
+constinit std::array<Writer, kMostStreams> writers;
+constinit std::atomic<std::uint32_t> writersUsed;
+constinit std::atomic<std::uint32_t> streamIds;
+
+bool hasFewFullChunks(std::uint32_t /*unused*/) { return connection.memory->fullChunks < kMostFullChunks; }
+
+void raiseTo(std::atomic<std::uint32_t>& mark, std::uint32_t value) {
+  for (std::uint32_t seen = mark; seen < value && !mark.compare_exchange_weak(seen, value);) {
+  }
+}
+
+std::size_t indexOf(const Chunk* chunk) { return chunk - connection.memory->chunks.data(); }
+
+/// The lowest free one, whose pages are the likeliest to be in the cache. There are more chunks than streams.
+Chunk* takeChunk() {
+  SharedMemory& memory = *connection.memory;
+  for (std::uint32_t i = 0;; i = (i + 1) % connection.chunkCount) {
+    ChunkState state = memory.states[i].load(std::memory_order_relaxed);
+    const bool isAvailable = state == ChunkState::Free || (state != ChunkState::Filling && !isCollecting());
+    if (isAvailable && memory.states[i].compare_exchange_strong(state, ChunkState::Filling)) {
+      raiseTo(memory.chunksUsed, i + 1);
+      return &memory.chunks[i];
+    }
+    if (i + 1 == connection.chunkCount) waitUntil(hasFewFullChunks, 0);
+  }
+}
+
+struct PrivateStream {
+  Writer writer;
+  StreamSlot slot;
+  Chunk chunk;
+};
+
+}  // namespace
+
+Writer& Writer::create(std::uint32_t thread, std::uint32_t level) {
+  SharedMemory& memory = *connection.memory;
+  Writer* writer = nullptr;
+  for (std::uint32_t i = 0; writer == nullptr && i < connection.chunkCount - 2 * kMostFullChunks; ++i) {
+    if (writers[i].isTaken_ || writers[i].isTaken_.exchange(true)) continue;
+    raiseTo(writersUsed, i + 1);
+    writer = &writers[i];
+    writer->slot_ = &memory.streams[i];
+    writer->isShared_ = true;
+  }
+  if (writer == nullptr) {
+    ++memory.lostThreads;
+    void* pages = MAP_FAILED;
+    // Hooks are already running and must write somewhere, so without memory there is nothing to do but wait for it.
+    while ((pages = mmap(nullptr, sizeof(PrivateStream), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) ==
+           MAP_FAILED) {
+      sched_yield();
+    }
+    auto* own = new (pages) PrivateStream;
+    writer = &own->writer;
+    writer->slot_ = &own->slot;
+    writer->chunk_ = &own->chunk;
+  }
+  *writer->slot_ = {.writer = writer};
+  writer->id_ = streamIds++;
+  writer->sequence_ = 0;
+  writer->thread_ = thread;
+  writer->level_ = level;
+  writer->openChunk();
+  return *writer;
+}
+
+void Writer::retire() {
+  const Uninterrupted guard;
+  closeChunk(ChunkEnding::Last);
+  if (isShared_) {
+    isTaken_ = false;
+  } else {
+    munmap(this, sizeof(PrivateStream));
+  }
+}
+
+void Writer::publish(unsigned char* cursor) const {
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // the records are whole before the cursor passes them
+  stream()->cursor = cursor;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
+void Writer::openChunk() {
+  if (chunk_ == nullptr) chunk_ = takeChunk();
+  Chunk& chunk = *chunk_;
+  chunk.streamSlot = isShared_ ? slot_ - connection.memory->streams.data() : 0;
+  chunk.stream = id_;
+  chunk.sequence = sequence_++;
+  chunk.thread = thread_;
+  chunk.level = level_;
+  chunk.interruptCount = 0;
+  chunk.startStamp = nextStamp();
+  chunk.startNs = clockNs();
+  stream()->limit = chunk.records.end() - format::kSlackBytes;
+  publish(writeKeyframe(chunk.records.data(), *stream(), {.withObjects = true}));
+}
+
+void Writer::closeChunk(ChunkEnding ending) {
+  SharedMemory& memory = *connection.memory;
+  if (!isShared_ || (ending != ChunkEnding::Last && !isCollecting())) return;  // the same chunk is filled again
+  Chunk& chunk = *std::exchange(chunk_, nullptr);
+  chunk.ending = ending;
+  chunk.endSite = ending == ChunkEnding::AtCheck ? stream()->top->site & ((1U << format::kSiteBits) - 1) : 0;
+  chunk.size = stream()->cursor - chunk.records.data();
+  chunk.endStamp = nextStamp();
+  chunk.endNs = clockNs();
+  if (std::exchange(discardsChunk_, false)) {
+    memory.states[indexOf(&chunk)] = ChunkState::Free;
+    return;
+  }
+  ++memory.fullChunks;
+  memory.states[indexOf(&chunk)].store(ChunkState::Full, std::memory_order_release);
+  stream()->cursor = nullptr;  // if the process dies now, the collector takes no later chunk for begun
+  advance(memory.work, memory.idleWorkers, 1);
+}
+
+void Writer::nextChunk(ChunkEnding ending) {
+  const Uninterrupted guard;
+  closeChunk(ending);
+  if (!waitUntil(hasFewFullChunks, 0)) switchAllOff();
+  openChunk();
+}
+
+void Writer::keyframe(bool unwinds) {
+  if (stream()->limit - stream()->cursor < kLargestKeyframeBytes) nextChunk(ChunkEnding::InCall);
+  publish(writeKeyframe(stream()->cursor, *stream(), {.unwinds = unwinds}));
+}
+
+void Writer::add(const void* bytes, std::size_t size) {
+  if (isFull()) nextChunk(ChunkEnding::InCall);
+  publish(static_cast<unsigned char*>(mempcpy(stream()->cursor, bytes, size)));
+  if (isFull()) nextChunk(ChunkEnding::InCall);
+}
+
+void Writer::addReturned() {
+  *stream()->cursor = static_cast<unsigned char>(format::Tag::Returned);
+  publish(stream()->cursor + 1);
+  if (isFull()) nextChunk(ChunkEnding::InCall);
+}
+
+void Writer::addErrno(int value) {
+  struct [[gnu::packed]] {
+    format::Tag tag;
+    int value;
+  } const record{format::Tag::Errno, value};
+  add(record);
+}
+
+std::uint64_t Writer::stamp() {
+  if (isFull()) nextChunk(ChunkEnding::InCall);
+  const format::StampRecord record{.stamp = nextStamp(), .timeNs = clockNs()};
+  add(record);
+  return record.stamp;
+}
+
+void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool careful) {
+  const auto* next = static_cast<const unsigned char*>(start);
+  while (true) {
+    if (isFull()) nextChunk(ChunkEnding::InCall);
+    if (size == 0) return;
+    unsigned char* bytes = stream()->cursor + sizeof(format::RangeRecord);
+    std::size_t piece = std::min<std::size_t>(size, chunk_->records.end() - bytes);
+    if (careful) {
+      piece = readCarefully(bytes, next, piece);
+      if (piece == 0) return;
+    } else {
+      std::memcpy(bytes, next, piece);
+    }
+    const format::RangeRecord record{tag, reinterpret_cast<std::uintptr_t>(next), piece};
+    std::memcpy(bytes - sizeof record, &record, sizeof record);
+    publish(bytes + piece);
+    next += piece;
+    size -= piece;
+  }
+}
+
+std::uint32_t Writer::beginInterrupt() {
+  if (chunk_ == nullptr) return 0;  // a fault between two chunks
+  Chunk& chunk = *chunk_;
+  const std::uint32_t count = chunk.interruptCount;
+  const std::uint64_t offset = stream()->cursor - chunk.records.data();
+  if (count < chunk.interrupts.size() && (count == 0 || chunk.interrupts[count - 1].offset != offset)) {
+    chunk.interrupts[chunk.interruptCount++] = {offset, nextStamp()};
+  }
+  if (count > chunk.interrupts.size() / 2) stream()->limit = chunk.records.data();  // the next check ends the chunk
+  return count;
+}
+
+void Writer::endInterrupt(std::uint32_t countBefore, bool ranHooks) {
+  if (chunk_ == nullptr || chunk_->interruptCount == 0) return;
+  if (!ranHooks) {
+    chunk_->interruptCount = countBefore;
+    return;
+  }
+  Interrupt& interrupt = chunk_->interrupts[chunk_->interruptCount - 1];
+  interrupt.leaveStamp = nextStamp();
+  interrupt.leaveNs = clockNs();
+}
+
+void Writer::forgetAllInChild() {
+  for (std::uint32_t i = 0; i < writersUsed; ++i) {
+    writers[i].isTaken_ = false;
+    writers[i].savedChunk_ = std::exchange(writers[i].chunk_, nullptr);
+  }
+}
+
+void Writer::restoreInChild(bool isInterrupted) {
+  *slot_ = {{.top = savedTop_}, this};
+  isTaken_ = true;
+  if (isShared_) {
+    chunk_ = savedChunk_;
+    connection.memory->states[indexOf(chunk_)] = ChunkState::Filling;
+    raiseTo(connection.memory->chunksUsed, indexOf(chunk_) + 1);
+  }
+  discardsChunk_ = isInterrupted;
+  if (isInterrupted) {
+    chunk_->streamSlot = kMostStreams;
+    stream()->cursor = chunk_->records.data() + 1;
+  } else {
+    openChunk();
+  }
+}
+
+}  // namespace reel::runtime

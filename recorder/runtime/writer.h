@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+
+#include "shared/shared_memory.h"
+
+namespace reel::runtime {
+
+/// Fills the chunks of one stream. Only its own thread uses it.
+///
+/// Records can be added only while a call is under way, or outside all frames. Each method leaves the cursor within
+/// the limit, as hooks expect.
+class Writer {
+ public:
+  /// Never fails: a thread that finds no room gets a writer whose records go nowhere.
+  static Writer& create(std::uint32_t thread, std::uint32_t level);
+  static Writer& of(__reel_stream* stream) {
+    return *static_cast<Writer*>(reinterpret_cast<recorder::StreamSlot*>(stream)->writer);
+  }
+  /// Hands over the last chunk, and frees the writer for another thread.
+  void retire();
+
+  [[nodiscard]] __reel_stream* stream() const { return &slot_->stream; }
+  [[nodiscard]] std::uint32_t level() const { return level_; }
+  [[nodiscard]] const recorder::Chunk& chunk() const { return *chunk_; }
+  [[nodiscard]] bool isFull() const { return stream()->cursor > stream()->limit; }
+
+  /// Hands the chunk to the collector, and starts the next with a keyframe. May wait for the collector.
+  void nextChunk(format::ChunkEnding ending);
+  /// Tells replay what the stack is, after it changed in a way that records do not show.
+  void keyframe(bool unwinds);
+
+  void add(const void* bytes, std::size_t size);
+  template <class Record>
+  void add(const Record& record) {
+    add(&record, sizeof record);
+  }
+  /// Goes into this chunk even if it is full, since only its decoder knows whether the callee was entered.
+  void addReturned();
+  void addErrno(int value);
+  /// Returns the stamp.
+  std::uint64_t stamp();
+  /// A record with the bytes of a range, in as many pieces as it needs. `careful` is for memory that may be unmapped.
+  void addBytes(format::Tag tag, const void* start, std::size_t size, bool careful = false);
+
+  /// A signal handler begins, wherever the thread was. Returns what endInterrupt() needs.
+  std::uint32_t beginInterrupt();
+  void endInterrupt(std::uint32_t countBefore, bool ranHooks);
+
+  /// The shared half of a writer changes under a child's feet, so the parent keeps a copy before fork().
+  void saveForFork() { savedTop_ = stream()->top; }
+  static void forgetAllInChild();
+  /// An interrupted writer is in mid-record, and can only go on from its next check.
+  void restoreInChild(bool isInterrupted);
+
+  std::atomic<std::uint32_t>* heldLock = nullptr;  // of the atomic operation under way
+
+ private:
+  void openChunk();
+  void closeChunk(format::ChunkEnding ending);
+  void publish(unsigned char* cursor) const;
+
+  recorder::StreamSlot* slot_ = nullptr;
+  recorder::Chunk* chunk_ = nullptr;
+  recorder::Chunk* savedChunk_ = nullptr;
+  __reel_frame* savedTop_ = nullptr;
+  std::uint32_t id_ = 0;
+  std::uint32_t sequence_ = 0;
+  std::uint32_t thread_ = 0;
+  std::uint32_t level_ = 0;
+  bool isShared_ = false;
+  bool discardsChunk_ = false;
+  std::atomic<bool> isTaken_ = false;
+};
+
+}  // namespace reel::runtime

@@ -1,0 +1,31 @@
+reel_library(replay
+  src/calls.cpp
+  src/decode/decoder.cpp
+  src/decode/instructions.cpp
+  src/decode/process_entries.cpp
+  src/decode/program.cpp
+  src/decode/tagged_records.cpp
+  src/hits.cpp
+  src/index/blocks.cpp
+  src/index/chunk_summary.cpp
+  src/index/index.cpp
+  src/index/timeline.cpp
+  src/memory/escapes.cpp
+  src/memory/memory.cpp
+  src/memory/shadow_memory.cpp
+  src/range_set.cpp
+  src/recording.cpp
+  src/similar_names.cpp
+  src/state.cpp
+  src/stepping.cpp
+  src/thread_stack.cpp
+  src/values/expression.cpp
+  src/values/names.cpp
+  src/values/operators.cpp
+  src/values/printer.cpp
+  src/values/types.cpp
+  src/values/view.cpp
+  src/verify.cpp
+  src/where.cpp)
+target_include_directories(reel_replay PRIVATE src)
+target_link_libraries(reel_replay PUBLIC reel::format PRIVATE Threads::Threads)

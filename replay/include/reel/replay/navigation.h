@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "reel/replay/recording.h"
+
+namespace reel::replay {
+
+/// FILE:LINE or FUNCTION, with #N or #last; @STEP; a time such as 12.5ms, or one of day in ISO 8601; start, end or
+/// crash.
+[[nodiscard]] Result<Moment> resolveMoment(const Recording& recording, std::string_view where);
+
+/// The crash if there was one, or else the start.
+Moment defaultMoment(const Recording& recording);
+
+enum class Direction : std::uint8_t { Forward, Backward };
+enum class Stride : std::uint8_t { Into, Over, Out };
+
+/// The next line of the moment's thread. Nothing if the thread has none that way.
+std::optional<Moment> step(const Recording& recording, Moment from, Stride stride, Direction direction);
+
+}  // namespace reel::replay

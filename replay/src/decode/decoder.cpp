@@ -1,0 +1,130 @@
+#include "decode/decoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "decode/machine.h"
+
+namespace reel::replay {
+
+Result<void> decode(const Program& program, const format::ChunkEntry& chunk, DecodedChunk& out,
+                    const DecodeOptions& options) {
+  // Instructions read at fixed offsets from a record, without a check of their own.
+  constexpr std::size_t kPadding = 2 * format::kSlackBytes + sizeof(std::uint64_t);
+  if (chunk.records.size > format::kChunkBytes) return badInput("it is larger than a chunk can be");
+  if (const auto unpacked = format::unpack(chunk.records, out.records, kPadding); !unpacked) return unpacked;
+  out.events.clear();
+  out.steps.clear();
+  out.entries.clear();
+  out.cuts.clear();
+  out.audited = 0;
+  Machine machine(program, chunk, out, options);
+  try {
+    machine.run();
+  } catch (const Machine::Damaged& error) {
+    return badInput("at byte {} of its records, {}", machine.offset(), error.what());
+  }
+  if (options.stack != nullptr) *options.stack = machine.stack();
+  return {};
+}
+
+Machine::Machine(const Program& program, const format::ChunkEntry& chunk, DecodedChunk& out,
+                 const DecodeOptions& options)
+    : program_(program),
+      chunk_(chunk),
+      out_(out),
+      options_(options),
+      next_(out.records.data()),
+      end_(next_ + chunk.records.size),
+      pause_(next_),
+      isAtThreadStart_(chunk.sequence == 0) {}
+
+void Machine::run() {
+  cut({.order = chunk_.startStamp, .from = chunk_.startStamp, .timeNs = chunk_.startNs});
+  if (next_ == end_ || static_cast<format::Tag>(*next_) != format::Tag::Keyframe) throw Damaged("there is no keyframe");
+  while (isInCall_ ? readTaggedRecords() : runInstructions()) {
+  }
+  if (!isStopped_) noteEnd();
+  out_.missingAtEnd = missing_;
+}
+
+Stack Machine::stack() const {
+  Stack stack{.missing = missing_, .isInCall = isInCall_};
+  for (const Frame& frame : frames_) {
+    const auto slotsIn = [&](const auto& all) {
+      return std::vector(&all[frame.base], &all[frame.base] + frame.function->table->frameSlots);
+    };
+    stack.frames.push_back({frame.function, frame.site, slotsIn(values_), slotsIn(states_)});
+  }
+  return stack;
+}
+
+void Machine::cut(Cut cut) {
+  isStopped_ = isStopped_ || out_.cuts.size() == options_.stopAtCut;
+  cut.event = out_.events.size();
+  cut.step = stepCount();
+  // A signal may come between taking a stamp and writing it.
+  if (!out_.cuts.empty()) cut.order = std::max(cut.order, out_.cuts.back().order);
+  out_.cuts.push_back(cut);
+}
+
+/// Called when a record of `needed` bytes would pass the pause. Returns whether decoding can go on.
+///
+/// The record that a handler interrupted is placed after the handler, and counts as unordered with it.
+bool Machine::takeInterrupts(std::size_t needed) {
+  if (std::exchange(isInFlight_, false)) {
+    const Cut& last = out_.cuts.back();
+    cut({.order = last.order, .from = last.order, .timeNs = last.timeNs, .isStamp = false});
+  }
+  const auto& interrupts = chunk_.interrupts;
+  for (; interrupt_ < interrupts.size() && interrupts[interrupt_].offset < offset() + needed; ++interrupt_) {
+    const auto& interrupt = interrupts[interrupt_];
+    const bool hasReturned = interrupt.leaveStamp != 0;
+    cut({.order = hasReturned ? interrupt.leaveStamp : interrupt.enterStamp,
+         .from = interrupt.enterStamp,
+         .timeNs = hasReturned ? interrupt.leaveNs : chunk_.endNs});
+    isInFlight_ = true;
+  }
+  if (isInFlight_) {
+    pause_ = next_ + needed;
+  } else {
+    pause_ = interrupt_ < interrupts.size() ? out_.records.data() + interrupts[interrupt_].offset : end_;
+  }
+  pause_ = std::min(pause_, end_);
+  if (static_cast<std::size_t>(end_ - next_) >= needed) return !isStopped_;
+  const bool mayEndHere =
+      isInCall_ || chunk_.ending == format::ChunkEnding::Open || chunk_.ending >= format::ChunkEnding::Faulted;
+  if (next_ != end_ || !mayEndHere) throw Damaged("they end inside a function");
+  return false;
+}
+
+Machine::Frame& Machine::push(const Function& function) {
+  const std::uint32_t top = frames_.empty() ? 0 : frames_.back().base + frames_.back().function->table->frameSlots;
+  const std::uint32_t base = top + function.table->temporarySlots;
+  const std::size_t end = std::size_t{base} + function.table->frameSlots + 1;
+  if (end > values_.size()) {
+    constexpr std::size_t kMostSlots = std::size_t{1} << 26;
+    if (end > kMostSlots) throw Damaged("the frames are too large");
+    values_.resize(2 * end);
+    states_.resize(2 * end);
+  }
+  return frames_.emplace_back(&function, function.code.data(), base);
+}
+
+const char* Machine::skip(std::uint64_t size) {
+  if (size > static_cast<std::uint64_t>(end_ - next_)) throw Damaged("a record is cut short");
+  return std::exchange(next_, next_ + size);
+}
+
+void Machine::emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data) {
+  out_.events.push_back({address, size, data,
+                         frames_.empty() ? kNoSite : frames_.back().function->firstSite + frames_.back().site, kind});
+}
+
+void Machine::emitBytes(EventKind kind, std::uint64_t address, std::uint64_t size, const char* bytes) {
+  auto data = reinterpret_cast<std::uint64_t>(bytes);
+  if (size <= sizeof data) std::memcpy(&(data = 0), bytes, size);
+  emit(kind, address, size, data);
+}
+
+}  // namespace reel::replay

@@ -1,0 +1,112 @@
+// What a chunk says, once it is decoded.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "decode/program.h"
+
+namespace reel::replay {
+
+enum class EventKind : std::uint8_t {
+  // Observations, with bytes.
+  Read,
+  Saw,  // by the runtime; counts only where nothing better is known
+  // Writes. The first three have bytes.
+  Write,
+  Provide,    // in a library's memory, which may once have been the program's
+  Recapture,  // what unrecorded code may or may not have written
+  Fill,       // data: the byte
+  Clobber,
+  Undefine,
+  // Lifetimes.
+  Declare,
+  Release,
+  Allocate,  // data: where the block starts, which is earlier when it grows
+  Free,
+  Load,
+  Lend,
+  Reclaim,
+  Share,
+  // Sizes of blocks are known only in order. The index turns these into Allocate, Free or Nothing.
+  FreeBlock,
+  Resize,
+  Inherit,
+  // Without a range.
+  Escape,
+  Unrecorded,  // such code has run; data: its Reach; size: 1 if it was already over at the last stamp
+  Mismatch,    // of an audit; address: the derived value; data: the recorded one
+  Nothing,
+};
+
+constexpr bool isObservation(EventKind kind) { return kind <= EventKind::Saw; }
+constexpr bool isWrite(EventKind kind) { return kind >= EventKind::Write && kind <= EventKind::Undefine; }
+constexpr bool isLifetime(EventKind kind) { return kind >= EventKind::Declare && kind <= EventKind::Share; }
+constexpr bool needsBlockSize(EventKind kind) { return kind >= EventKind::FreeBlock && kind <= EventKind::Inherit; }
+constexpr bool hasRange(EventKind kind) { return kind <= EventKind::Share; }
+
+inline constexpr std::uint32_t kNoSite = UINT32_MAX;
+
+struct Event {
+  std::uint64_t address;
+  std::uint64_t size;
+  std::uint64_t data;  // up to 8 bytes themselves, or else a pointer to them
+  std::uint32_t site;
+  EventKind kind;
+
+  [[nodiscard]] Range range() const { return Range::at(address, size); }
+  [[nodiscard]] const std::uint8_t* bytes() const {
+    return size <= sizeof data ? reinterpret_cast<const std::uint8_t*>(&data)
+                               : reinterpret_cast<const std::uint8_t*>(data);
+  }
+};
+
+struct Step {
+  std::uint32_t site;
+  std::uint32_t event;  // the first after it began
+  std::uint32_t depth;
+};
+
+struct Entry {
+  std::uint32_t counter;
+  std::uint32_t step;  // the function's first, which may be in the next chunk
+};
+
+/// Where a stamp or a signal divides a chunk. Other threads' events can come in between only here.
+struct Cut {
+  std::uint32_t event = 0;
+  std::uint32_t step = 0;
+  std::uint64_t order = 0;  // the stamp by which what follows is placed
+  std::uint64_t from = 0;   // nothing that follows happened before this stamp
+  std::uint64_t timeNs = 0;
+  bool isStamp = true;  // then nothing before the cut happened after `from`
+};
+
+enum class SlotState : std::uint8_t { Known = 0, Undefined = 1, Uninitialised = 2 };
+
+struct FrameState {
+  const Function* function = nullptr;
+  std::uint32_t site = 0;
+  std::vector<std::uint64_t> values;
+  std::vector<SlotState> states;
+};
+
+/// The innermost frames of a stream, outermost first.
+struct Stack {
+  std::vector<FrameState> frames;
+  std::uint32_t missing = 0;  // outer frames that only earlier chunks have
+  bool isInCall = false;
+};
+
+struct DecodedChunk {
+  std::string records;  // events point into them
+  std::vector<Event> events;
+  std::vector<Step> steps;
+  std::vector<Entry> entries;
+  std::vector<Cut> cuts;  // the first is the chunk's start
+  std::uint64_t audited = 0;
+  std::uint32_t missingAtEnd = 0;
+};
+
+}  // namespace reel::replay

@@ -1,0 +1,103 @@
+#include "decode/process_entries.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace reel::replay {
+
+using namespace format;
+
+namespace {
+
+struct Process {
+  const ProcessEntry* start = nullptr;
+  const EndEntry* end = nullptr;
+  std::vector<const StoredEntry*> entries;
+};
+
+/// After exec a pid has two processes, of which the later is the program that the user means.
+Result<std::uint32_t> choose(const std::map<std::uint32_t, Process>& processes, std::optional<std::uint32_t> pid) {
+  std::optional<std::uint32_t> chosen;
+  std::vector<std::uint32_t> pids;
+  for (const auto& [index, process] : processes) {
+    pids.push_back(process.start->pid);
+    if (pid ? process.start->pid == *pid : !chosen && process.end != nullptr && process.end->signal != 0)
+      chosen = index;
+  }
+  if (pid && !chosen) return noAnswer("no process has pid {}; there are {}", *pid, fmt::join(pids, ", "));
+  return chosen.value_or(processes.begin()->first);
+}
+
+void addEntries(const Process& process, std::uint64_t stampLimit, std::uint32_t idLimit, ProcessEntries& out) {
+  for (const StoredEntry* stored : process.entries) {
+    const auto& content = stored->entry.content;
+    if (const auto* image = std::get_if<ImageEntry>(&content)) out.images.push_back(image);
+    if (const auto* name = std::get_if<ThreadNameEntry>(&content)) out.threadNames.push_back(name);
+    if (const auto* module = std::get_if<ModuleEntry>(&content); module != nullptr && module->firstFunction < idLimit)
+      out.modules.push_back(module);
+    if (const auto* address = std::get_if<AddressEntry>(&content); address != nullptr && address->module < idLimit)
+      out.addresses.push_back(address);
+    if (const auto* chunk = std::get_if<ChunkEntry>(&content); chunk != nullptr && chunk->startStamp < stampLimit) {
+      out.chunks.push_back({stored, chunk, stampLimit});
+    }
+  }
+}
+
+/// What a parent loads after the fork takes the same ids as what its child loads.
+std::uint32_t firstIdOf(const Process& process) {
+  for (const StoredEntry* stored : process.entries) {
+    if (const auto* module = std::get_if<ModuleEntry>(&stored->entry.content)) return module->firstFunction;
+  }
+  return UINT32_MAX;
+}
+
+}  // namespace
+
+Result<ProcessEntries> entriesOfProcess(const DumpReader& dump, std::optional<std::uint32_t> pid) {
+  ProcessEntries out;
+  std::map<std::uint32_t, Process> processes;
+  for (const StoredEntry& stored : dump.entries()) {
+    if (const auto* table = std::get_if<TableEntry>(&stored.entry.content)) {
+      out.tables[table->hash] = table;
+      continue;
+    }
+    Process& process = processes[stored.entry.process];
+    process.entries.push_back(&stored);
+    if (const auto* start = std::get_if<ProcessEntry>(&stored.entry.content)) process.start = start;
+    if (const auto* end = std::get_if<EndEntry>(&stored.entry.content)) process.end = end;
+  }
+  std::erase_if(processes, [](const auto& process) { return process.second.start == nullptr; });
+  if (processes.empty()) return badInput("it holds no process");
+  const auto chosen = choose(processes, pid);
+  if (!chosen) return failure(chosen);
+  for (const auto& [index, process] : processes) {
+    if (index == *chosen) out.chosen = out.processes.size();
+    out.processes.push_back({process.start->pid, process.start->command,
+                             process.end != nullptr ? std::optional(*process.end) : std::nullopt});
+  }
+
+  struct Ancestor {
+    const Process* process;
+    std::uint64_t stampLimit;
+    std::uint32_t idLimit;
+  };
+  std::vector<Ancestor> line{{&processes[*chosen], UINT64_MAX, UINT32_MAX}};
+  for (std::uint32_t index = *chosen;;) {
+    const Ancestor child = line.back();
+    const std::int32_t parent = child.process->start->parent;
+    if (parent < 0 || std::cmp_greater_equal(parent, index) || !processes.contains(parent)) break;
+    index = parent;
+    out.forkStamps.push_back(child.process->start->forkStamp);
+    line.push_back(
+        {&processes[index], child.process->start->forkStamp, std::min(child.idLimit, firstIdOf(*child.process))});
+  }
+  out.start = line.back().process->start;
+  for (auto next = line.rbegin(); next != line.rend(); ++next)
+    addEntries(*next->process, next->stampLimit, next->idLimit, out);
+  std::ranges::stable_sort(
+      out.chunks, {}, [](const StoredChunk& chunk) { return std::pair(chunk.entry->stream, chunk.entry->sequence); });
+  return out;
+}
+
+}  // namespace reel::replay

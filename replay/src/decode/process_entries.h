@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "reel/format/dump_reader.h"
+#include "reel/replay/recording.h"
+
+namespace reel::replay {
+
+struct StoredChunk {
+  const format::StoredEntry* stored = nullptr;
+  const format::ChunkEntry* entry = nullptr;
+  std::uint64_t stampLimit = UINT64_MAX;  // of an ancestor's chunk: what follows the fork is not this process's
+};
+
+/// All that a dump has on one process. A forked process has its ancestors' entries too, up to the fork.
+struct ProcessEntries {
+  std::vector<ProcessSummary> processes;
+  std::size_t chosen = 0;
+  const format::ProcessEntry* start = nullptr;  // of the eldest ancestor
+  std::vector<std::uint64_t> forkStamps;
+  std::map<std::uint64_t, const format::TableEntry*> tables;
+  std::vector<const format::ImageEntry*> images;
+  std::vector<const format::ModuleEntry*> modules;
+  std::vector<const format::AddressEntry*> addresses;
+  std::vector<const format::ThreadNameEntry*> threadNames;
+  std::vector<StoredChunk> chunks;  // by stream, then by sequence
+};
+
+[[nodiscard]] Result<ProcessEntries> entriesOfProcess(const format::DumpReader& dump, std::optional<std::uint32_t> pid);
+
+}  // namespace reel::replay

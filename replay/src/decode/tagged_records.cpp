@@ -1,0 +1,212 @@
+// The decoder while a call is under way, or outside all frames. Here it learns whether the callee had hooks, and so
+// what may have changed without a record.
+#include <algorithm>
+
+#include "decode/machine.h"
+
+namespace reel::replay {
+
+using format::CallKind;
+using format::Tag;
+
+void Machine::findCallee(Frame& frame, std::size_t call) {
+  frame.call = &frame.function->table->calls[call];
+  frame.site = frame.call->site;
+  frame.callee = frame.call->kind == CallKind::Indirect ? program_.calleeAt(values_[frame.base + frame.call->target])
+                                                        : frame.function->callees[call];
+  frame.hasEntered = frame.hasReturned = false;
+  isInCall_ = true;
+}
+
+void Machine::beginCall(Frame& frame, const format::Instruction& instruction) {
+  findCallee(frame, instruction.imm);
+  if (frame.callee.name != 0 || frame.call->kind == CallKind::Runtime) return;
+  const Slots slots{&values_[frame.base], &states_[frame.base]};
+  if (options_.observer != nullptr) options_.observer->calledOut(*frame.function, *frame.call, slots, progress());
+  if (frame.callee.reach < Reach::Foreign) return;
+  for (const format::Argument& argument : frame.call->arguments) {
+    if (!argument.mayBePointer || argument.slot == format::kNoSlot || slots.values[argument.slot] == 0) continue;
+    emit(EventKind::Escape, slots.values[argument.slot], 0);
+  }
+}
+
+void Machine::ranUnrecorded(bool isOver) {
+  // Outside all frames, a signal handler or a new thread has had nothing run before it.
+  if (frames_.empty() && missing_ == 0 && (chunk_.level != 0 || isAtThreadStart_)) return;
+  const Reach reach = frames_.empty() ? program_.unknownReach() : frames_.back().callee.reach;
+  if (reach != Reach::Nothing) emit(EventKind::Unrecorded, 0, isOver ? 1 : 0, static_cast<std::uint64_t>(reach));
+}
+
+void Machine::enter(std::uint32_t id) {
+  const Function* function = program_.functionWithId(id);
+  if (function == nullptr) throw Damaged("a function has no module table");
+  if (frames_.empty() || frames_.back().callee.name != function->name) ranUnrecorded();
+  if (!frames_.empty()) frames_.back().hasEntered = frames_.back().callee.name == function->name;
+  isAtThreadStart_ = isInCall_ = false;
+  push(*function);
+  out_.entries.push_back({function->entryCounter(), stepCount()});
+  if (options_.observer != nullptr) options_.observer->entered(*function, progress());
+}
+
+void Machine::leave(format::Slot result) {
+  const Frame left = frames_.back();
+  if (options_.observer != nullptr)
+    options_.observer->returned({&values_[left.base], &states_[left.base]}, result, progress());
+  frames_.pop_back();
+  isInCall_ = true;
+  if (!frames_.empty()) frames_.back().hasEntered = frames_.back().callee.name == left.function->name;
+  const bool returnsToForeign = frames_.empty()
+                                    ? missing_ == 0 && chunk_.level == 0
+                                    : !frames_.back().hasEntered && frames_.back().callee.reach >= Reach::Foreign;
+  if (returnsToForeign && result != format::kNoSlot && values_[left.base + result] > UINT16_MAX)
+    emit(EventKind::Escape, values_[left.base + result], 0);
+}
+
+void Machine::noteReturn() {
+  if (frames_.empty()) return;
+  Frame& frame = frames_.back();
+  if (!frame.hasEntered && !frame.hasReturned) ranUnrecorded();
+  frame.hasReturned = true;
+}
+
+void Machine::noteEnd() {
+  const bool isCutOff = chunk_.ending != format::ChunkEnding::InCall;
+  if (!isInCall_ || !isCutOff || frames_.empty()) return;
+  Frame& frame = frames_.back();
+  if (frame.callee.name != 0 && program_.unknownReach() != Reach::Anything) return;  // it was about to be entered
+  // A library call that faults may have done half of its writes.
+  const bool hasFaulted =
+      chunk_.ending == format::ChunkEnding::Faulted || chunk_.ending == format::ChunkEnding::Abandoned;
+  if (frame.call->writes && hasFaulted) frame.callee.reach = Reach::Anything;
+  noteReturn();
+}
+
+void Machine::releaseObjects(const Frame& frame) {
+  const format::Function& table = *frame.function->table;
+  for (std::int32_t next = table.sites[frame.site].scope; next != format::kNoVariable;
+       next = table.variables[next].outer) {
+    const std::uint32_t slot = frame.base + table.variables[next].place;
+    if (table.variables[next].storage == format::Storage::Object && states_[slot] == SlotState::Known)
+      emit(EventKind::Release, values_[slot], values_[slot + 1]);
+  }
+}
+
+void Machine::readKeyframe() {
+  const bool startsChunk = offset() == 0;
+  const auto keyframe = take<format::KeyframeRecord>();
+  if (keyframe.frameCount > keyframe.depth) throw Damaged("a keyframe has more frames than its stack");
+  if (!startsChunk && !frames_.empty() && frames_.back().callee.name == 0) noteReturn();
+  for (; keyframe.unwinds != 0 && !frames_.empty() && depth() > keyframe.depth; frames_.pop_back())
+    releaseObjects(frames_.back());
+  // Frames below those that follow are as this chunk left them.
+  const std::uint32_t below = keyframe.depth - keyframe.frameCount;
+  if (below > depth() || below < missing_) missing_ = below;
+  frames_.resize(below - missing_);
+
+  std::vector<std::pair<format::FrameRecord, const char*>> records;
+  for (unsigned i = 0; i < keyframe.frameCount; ++i) {
+    const auto record = take<format::FrameRecord>();
+    records.emplace_back(record, skip(record.slotCount * sizeof(std::uint64_t)));
+  }
+  isInCall_ = true;
+  for (auto next = records.rbegin(); next != records.rend(); ++next) {
+    const auto& [record, slots] = *next;
+    const Function* function = program_.functionWithId(record.function);
+    if (function == nullptr || record.slotCount != function->table->frameSlots ||
+        record.site >= function->table->sites.size()) {
+      throw Damaged("a keyframe has a frame of no known function");
+    }
+    const format::Site& site = function->table->sites[record.site];
+    const bool mayBeAtCheck = startsChunk && next + 1 == records.rend();
+    if (site.kind != format::SiteKind::Call && (site.kind != format::SiteKind::Check || !mayBeAtCheck))
+      throw Damaged("a keyframe has a frame in mid-step");
+    Frame& frame = push(*function);
+    frame.site = record.site;
+    frame.next += site.instruction + 1;
+    std::memcpy(&values_[frame.base], slots, record.slotCount * sizeof(std::uint64_t));
+    for (std::size_t slot = frame.base; slot < frame.base + record.slotCount; ++slot) {
+      states_[slot] = values_[slot] == format::kPoison ? SlotState::Uninitialised : SlotState::Known;
+    }
+    if (site.kind == format::SiteKind::Call) findCallee(frame, function->code[site.instruction].imm);
+    isInCall_ = site.kind == format::SiteKind::Call;
+    frame.hasEntered = frame.callee.name != 0;  // if not, the chunk before has said so
+  }
+  for (unsigned i = 0; i < keyframe.objectCount; ++i) readRange(Tag::Saw);
+}
+
+void Machine::readRange(Tag tag) {
+  const auto record = take<format::RangeRecord>();
+  const auto withBytes = [&](EventKind kind) { emitBytes(kind, record.address, record.size, skip(record.size)); };
+  const auto plain = [&](EventKind kind, std::uint64_t data = 0) { emit(kind, record.address, record.size, data); };
+  switch (tag) {
+    case Tag::Wrote: withBytes(EventKind::Write); break;
+    case Tag::Provided: withBytes(EventKind::Provide); break;
+    case Tag::Recaptured: withBytes(EventKind::Recapture); break;
+    case Tag::Read: withBytes(EventKind::Read); break;
+    case Tag::Saw: withBytes(EventKind::Saw); break;
+    case Tag::Filled: plain(EventKind::Fill, take<std::uint8_t>()); break;
+    case Tag::Changed: plain(EventKind::Clobber); break;
+    case Tag::Allocated: plain(EventKind::Allocate, record.address); break;
+    case Tag::Freed: plain(record.size == 0 ? EventKind::FreeBlock : EventKind::Free); break;
+    case Tag::Resized: plain(EventKind::Resize); break;
+    case Tag::Inherited: plain(EventKind::Inherit); break;
+    case Tag::Escaped: plain(EventKind::Escape); break;
+    case Tag::Lent: plain(EventKind::Lend); break;
+    case Tag::Reclaimed: plain(EventKind::Reclaim); break;
+    case Tag::Loaded: plain(EventKind::Load); break;
+    case Tag::Shared: plain(EventKind::Share); break;
+    default: throw Damaged("a record has an unknown tag");
+  }
+}
+
+bool Machine::readTaggedRecords() {
+  while (isInCall_) {
+    if (isStopped_) return false;
+    const auto tag = next_ == end_ ? Tag::Returned : static_cast<Tag>(*next_);
+    // The tags that open a function's record are taken with that record.
+    const bool opensRecord = tag == Tag::Enter || tag == Tag::Resume;
+    if (next_ >= pause_ && !opensRecord && !takeInterrupts(1)) return false;
+    switch (tag) {
+      case Tag::Enter: {
+        std::uint32_t word = 0;
+        std::memcpy(&word, next_, sizeof word);
+        enter(word >> 8);
+        break;
+      }
+      case Tag::CleanedUp:
+        if (frames_.empty() || !frames_.back().call->isCleanup) {
+          ++next_;
+          break;
+        }
+        [[fallthrough]];
+      case Tag::Resume:
+        if (frames_.empty()) throw Damaged("a call ends that never began");
+        noteReturn();
+        if (options_.observer != nullptr) options_.observer->resumed(*frames_.back().call, next_ + 1, progress());
+        isInCall_ = false;
+        break;
+      case Tag::Returned:
+        ++next_;
+        noteReturn();
+        break;
+      case Tag::Errno: {
+        const char* value = skip(1 + sizeof(int)) + 1;
+        if (const std::uint64_t address = program_.errnoOf(chunk_.thread))
+          emitBytes(EventKind::Provide, address, sizeof(int), value);
+        break;
+      }
+      case Tag::Keyframe: readKeyframe(); break;
+      case Tag::Stamp: {
+        const auto record = take<format::StampRecord>();
+        cut({.order = record.stamp, .from = record.stamp, .timeNs = record.timeNs});
+        // What other threads saw while the call ran may be out of date too.
+        if (!frames_.empty() && frames_.back().hasReturned && !frames_.back().hasEntered) ranUnrecorded(true);
+        break;
+      }
+      default: readRange(tag);
+    }
+  }
+  return true;
+}
+
+}  // namespace reel::replay

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "decode/events.h"
+#include "range_set.h"
+
+namespace reel::replay {
+
+/// What can have changed memory without a record. Each includes those before it.
+enum class Hazard : std::uint8_t { Library, Foreign, Anything, Gap };
+inline constexpr std::size_t kHazardCount = 4;
+
+/// The latest tick of each hazard.
+struct Hazards {
+  std::array<std::uint64_t, kHazardCount> ticks{};
+
+  [[nodiscard]] std::uint64_t of(Hazard hazard) const { return ticks[static_cast<std::size_t>(hazard)]; }
+  void raise(Hazard hazard, std::uint64_t tick) {
+    for (std::size_t i = 0; i <= static_cast<std::size_t>(hazard); ++i) ticks[i] = std::max(ticks[i], tick);
+  }
+};
+
+inline Hazard hazardOf(const Event& unrecorded) {
+  const auto reach = static_cast<Reach>(unrecorded.data);
+  return reach == Reach::Library ? Hazard::Library : reach == Reach::Anything ? Hazard::Anything : Hazard::Foreign;
+}
+
+/// The part of a chunk from one cut to the next.
+struct Piece {
+  Cut start;
+  std::array<std::uint32_t, kHazardCount> hazardEnds{};  // one past the last event of each hazard; 0 for none
+  std::uint8_t running = 0;                              // how many of the hazards ran within its time
+};
+
+struct BlockEvent {
+  std::uint32_t event = 0;
+  EventKind kind = EventKind::Nothing;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+
+/// What the index keeps of a chunk, to tell whether a query needs it.
+struct ChunkSummary {
+  std::string damage;  // why it could not be decoded
+  std::uint32_t eventCount = 0;
+  std::uint32_t stepCount = 0;
+  std::uint32_t shallowestDepth = UINT32_MAX;
+  std::uint32_t missingAtEnd = 0;
+  bool letsEscape = false;
+  RangeSet observed;
+  RangeSet written;
+  RangeSet lifetimes;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> counts;  // of sites and function entries, in order
+  std::vector<Piece> pieces;
+  std::vector<BlockEvent> blocks;         // until the sizes are known
+  std::vector<std::uint64_t> blockSizes;  // for each event that needs one
+};
+
+/// Keeps its working memory from chunk to chunk.
+class Summariser {
+ public:
+  explicit Summariser(const Program& program) : counts_(program.siteCount()) {}
+  ChunkSummary summarise(const DecodedChunk& chunk);
+
+ private:
+  RangeGatherer observed_;
+  RangeGatherer written_;
+  RangeGatherer lifetimes_;
+  std::vector<std::uint32_t> counts_;
+};
+
+}  // namespace reel::replay

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "decode/decoder.h"
+#include "index/timeline.h"
+
+namespace reel::replay {
+
+/// The state just before an event.
+struct Instant {
+  std::uint32_t segment = 0;
+  Tick tick = 0;
+  Tick stepEnd = 0;  // of the step that begins here, as far as it is in the segment
+};
+
+/// Says which chunks a query needs, and decodes them.
+class Index {
+ public:
+  /// One pass over all chunks, on all cores.
+  [[nodiscard]] static Result<std::unique_ptr<Index>> build(const format::DumpReader& dump,
+                                                            const ProcessEntries& entries, const Program& program,
+                                                            const std::function<bool(double)>& progress);
+
+  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] const std::vector<Segment>& segments() const { return timeline_.segments(); }
+  [[nodiscard]] const std::vector<ChunkSummary>& summaries() const { return summaries_; }
+  [[nodiscard]] const format::ChunkEntry& entryOf(std::uint32_t chunk) const { return *entries_.chunks[chunk].entry; }
+
+  /// From a cache of the latest that were used. The chunk must be one that has segments.
+  [[nodiscard]] std::shared_ptr<const DecodedChunk> decoded(std::uint32_t chunk);
+  /// Decodes the chunk anew, for its frames or its calls.
+  void replay(std::uint32_t chunk, const DecodeOptions& options);
+
+  /// The step of a moment before the end.
+  [[nodiscard]] Step stepAt(Moment moment);
+  [[nodiscard]] Instant instantAt(Moment moment);
+  /// Nothing if a fork cuts the chunk short before that event.
+  [[nodiscard]] std::optional<Instant> instantAt(std::uint32_t chunk, Progress progress) const;
+  /// The step that was running.
+  [[nodiscard]] Moment momentAt(Tick tick);
+
+ private:
+  Index(const ProcessEntries& entries, const Program& program, std::vector<ChunkSummary> summaries);
+  void decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
+
+  const ProcessEntries& entries_;
+  const Program& program_;
+  std::vector<ChunkSummary> summaries_;
+  Timeline timeline_;
+  std::list<std::pair<std::uint32_t, std::shared_ptr<DecodedChunk>>> cache_;  // the latest first
+  DecodedChunk scratch_;
+};
+
+inline std::span<const Event> eventsOf(const Segment& segment, const DecodedChunk& chunk) {
+  return std::span(chunk.events).subspan(segment.firstEvent, segment.eventCount);
+}
+
+}  // namespace reel::replay

@@ -1,0 +1,189 @@
+#include "memory/memory.h"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+namespace reel::replay {
+namespace {
+
+constexpr std::size_t kWindowBytes = 64;
+
+template <class Visit>
+void forEachBit(std::uint64_t mask, Visit visit) {
+  for (; mask != 0; mask &= mask - 1) visit(std::countr_zero(mask));
+}
+
+/// For each byte of a window, the latest event of one kind that has been found so far.
+struct Latest {
+  std::array<Tick, kWindowBytes> ticks{};
+
+  void raise(std::uint64_t mask, Tick tick) {
+    forEachBit(mask, [&](int i) { ticks[i] = std::max(ticks[i], tick); });
+  }
+  /// The bytes for which an event before `bound` could still be later.
+  [[nodiscard]] std::uint64_t open(std::uint64_t mask, Tick bound) const {
+    forEachBit(mask, [&](int i) { mask &= ticks[i] < bound ? UINT64_MAX : ~(std::uint64_t{1} << i); });
+    return mask;
+  }
+};
+
+bool givesNewContent(EventKind kind) { return kind >= EventKind::Declare && kind <= EventKind::Load; }
+
+}  // namespace
+
+ShadowMemory Memory::newShadow(Range window) {
+  return {program_, index_.timeline(),
+          [this](std::uint64_t address, Tick tick) { return escapes_.hasEscaped(address, tick); }, window};
+}
+
+void Memory::read(Instant instant, std::uint64_t address, std::span<Byte> out) {
+  std::ranges::fill(out, Byte{.mark = {Certainty::NotRecorded}});
+  for (Range rest = Range::at(address, out.size()); !rest.isEmpty();) {
+    const Range window = Range::at(rest.begin, kWindowBytes).within(rest);
+    readWindow(instant, window, out.subspan(rest.begin - address, window.size()));
+    rest.begin = window.end;
+  }
+}
+
+/// Those that decide the window's bytes at `tick`, in order.
+std::vector<std::uint32_t> Memory::segmentsBefore(Tick tick, Range window) {
+  const Timeline& timeline = index_.timeline();
+  const std::uint64_t all = window.maskIn(window);
+  Latest born;
+  Latest written;
+  Latest observed;
+  std::uint64_t earliestWriteStamp = UINT64_MAX;  // a write in a segment that ends after this may race with one found
+  std::set<std::uint32_t> found;
+  for (const std::uint32_t chunk : timeline.chunksBackwards()) {
+    const auto& own = timeline.segmentsOf(chunk);
+    if (index_.segments()[own.front()].tick >= tick) continue;
+    const Segment& last = index_.segments()[own.back()];
+    const Tick bound = std::min(tick, last.endTick());
+    const std::uint64_t unborn = born.open(all, bound);
+    if (unborn == 0) break;
+    const ChunkSummary& summary = index_.summaries()[chunk];
+    const std::uint64_t unwritten = last.to > earliestWriteStamp ? unborn : written.open(unborn, bound);
+    const std::uint64_t unobserved = observed.open(written.open(unborn, bound), bound);
+    if ((summary.lifetimes.maskIn(window) & unborn) == 0 &&
+        (unwritten == 0 || (summary.written.maskIn(window) & unwritten) == 0) &&
+        (unobserved == 0 || (summary.observed.maskIn(window) & unobserved) == 0)) {
+      continue;
+    }
+    const auto decoded = index_.decoded(chunk);
+    for (const std::uint32_t number : own) {
+      const Segment& segment = index_.segments()[number];
+      Tick now = segment.tick;
+      for (const Event& event : eventsOf(segment, *decoded)) {
+        if (now++ >= tick) break;
+        if (event.address >= window.end || !hasRange(event.kind)) continue;
+        const std::uint64_t mask = event.range().maskIn(window);
+        if (mask == 0) continue;
+        found.insert(found.end(), number);
+        if (givesNewContent(event.kind)) born.raise(mask, now);
+        if (event.kind == EventKind::Read) observed.raise(mask, now);
+        if (!isWrite(event.kind)) continue;
+        if (written.open(mask, now) != 0) earliestWriteStamp = std::min(earliestWriteStamp, segment.horizon);
+        written.raise(mask, now);
+      }
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+void Memory::readWindow(Instant instant, Range window, std::span<Byte> out) {
+  const Tick tick = instant.tick;
+  const std::uint32_t current = instant.segment;
+  std::vector<std::uint32_t> numbers = segmentsBefore(tick, window);
+  if (numbers.empty() || numbers.back() != current) numbers.push_back(current);
+  ShadowMemory shadow = newShadow(window);
+  for (const std::uint32_t number : numbers) {
+    const Segment& segment = index_.segments()[number];
+    shadow.begin(segment);
+    if (segment.chunk == kNoChunk) continue;
+    const auto chunk = index_.decoded(segment.chunk);
+    for (const Event& event : eventsOf(segment, *chunk).first(std::min<Tick>(segment.eventCount, tick - segment.tick)))
+      shadow.apply(event);
+  }
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = shadow.at(window.begin + i);
+
+  const Segment& segment = index_.segments()[current];
+  if (segment.chunk == kNoChunk) return;
+  forEachBit(racesAhead(segment, window), [&](int i) {
+    if (out[i].mark.certainty == Certainty::Exact) out[i].mark.certainty = Certainty::Racy;
+    if (out[i].mark.certainty == Certainty::Uninitialised) out[i].mark.certainty = Certainty::NotRecorded;
+  });
+  markContradictions(shadow, segment, window, out);
+  takeOwnReads(instant, window, out);
+}
+
+std::uint64_t Memory::racesAhead(const Segment& segment, Range window) {
+  constexpr std::size_t kMostCachedSegments = 100'000;
+  std::uint64_t mask = 0;
+  for (const Segment* later = &segment + 1; later->horizon < segment.to; ++later) {
+    if (later->chunk == kNoChunk || later->eventCount == 0 || !later->overlaps(segment)) continue;
+    if ((index_.summaries()[later->chunk].written.maskIn(window) & ~mask) == 0) continue;
+    if (writtenIn_.size() > kMostCachedSegments) writtenIn_.clear();
+    auto cached = writtenIn_.find(later);
+    if (cached == writtenIn_.end()) {
+      const auto chunk = index_.decoded(later->chunk);
+      std::vector<Range> ranges;
+      for (const Event& event : eventsOf(*later, *chunk)) {
+        if (isWrite(event.kind)) ranges.push_back(event.range());
+      }
+      cached = writtenIn_.emplace(later, std::move(ranges)).first;
+    }
+    mask |= cached->second.maskIn(window);
+  }
+  return mask;
+}
+
+/// If the next read of a byte finds another value, and nothing explains that, it may have changed by now.
+void Memory::markContradictions(ShadowMemory& shadow, const Segment& segment, Range window, std::span<Byte> out) {
+  std::uint64_t open = 0;
+  for (std::size_t i = 0; i < out.size(); ++i)
+    open |= out[i].mark.certainty == Certainty::Exact ? std::uint64_t{1} << i : 0;
+  std::uint32_t passedChunk = kNoChunk;
+  for (const Segment* next = &segment; open != 0 && next->chunk != kNoChunk; ++next) {
+    if (next->chunk == passedChunk) continue;
+    const ChunkSummary& summary = index_.summaries()[next->chunk];
+    if (((summary.observed.maskIn(window) | summary.written.maskIn(window) | summary.lifetimes.maskIn(window)) &
+         open) == 0) {
+      passedChunk = next->chunk;
+      continue;
+    }
+    if (next != &segment) shadow.begin(*next);
+    const auto chunk = index_.decoded(next->chunk);
+    for (const Event& event : eventsOf(*next, *chunk).subspan(shadow.now() - next->tick)) {
+      const std::uint64_t mask =
+          hasRange(event.kind) && event.kind != EventKind::Saw ? event.range().maskIn(window) & open : 0;
+      forEachBit(event.kind == EventKind::Read ? mask : 0, [&](int i) {
+        const bool differs = event.bytes()[window.begin + i - event.address] != out[i].value;
+        if (differs && shadow.at(window.begin + i).mark.certainty == Certainty::Exact &&
+            (racesAhead(*next, window) >> i & 1) == 0) {
+          out[i].mark.certainty = Certainty::Stale;
+        }
+      });
+      if ((open &= ~mask) == 0) return;
+      shadow.apply(event);
+    }
+  }
+}
+
+/// What the moment's own step goes on to read is what it saw, whoever wrote it.
+void Memory::takeOwnReads(Instant instant, Range window, std::span<Byte> out) {
+  const Segment& segment = index_.segments()[instant.segment];
+  const auto chunk = index_.decoded(segment.chunk);
+  std::uint64_t open = window.maskIn(window);
+  for (const Event& event :
+       eventsOf(segment, *chunk).subspan(instant.tick - segment.tick, instant.stepEnd - instant.tick)) {
+    if (event.kind == EventKind::Unrecorded) return;
+    const std::uint64_t mask = hasRange(event.kind) ? event.range().maskIn(window) & open : 0;
+    forEachBit(event.kind == EventKind::Read ? mask : 0, [&](int i) {
+      if (out[i].mark.certainty <= Certainty::Undefined) out[i] = {event.bytes()[window.begin + i - event.address]};
+    });
+    open &= ~mask;
+  }
+}
+
+}  // namespace reel::replay

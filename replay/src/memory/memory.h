@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <unordered_map>
+
+#include "memory/escapes.h"
+#include "memory/shadow_memory.h"
+
+namespace reel::replay {
+
+/// The bytes of the process at any moment. It decodes only the chunks in which they were last born, written and read.
+class Memory {
+ public:
+  Memory(const Program& program, Index& index) : program_(program), index_(index), escapes_(program, index) {}
+
+  void read(Instant instant, std::uint64_t address, std::span<Byte> out);
+
+  ShadowMemory newShadow(Range window = {0, UINT64_MAX});
+  /// The bytes of `window` (at most 64) that are written in a segment that comes later, and overlaps this one.
+  std::uint64_t racesAhead(const Segment& segment, Range window);
+
+ private:
+  void readWindow(Instant instant, Range window, std::span<Byte> out);
+  std::vector<std::uint32_t> segmentsBefore(Tick tick, Range window);
+  void markContradictions(ShadowMemory& shadow, const Segment& segment, Range window, std::span<Byte> out);
+  void takeOwnReads(Instant instant, Range window, std::span<Byte> out);
+
+  const Program& program_;
+  Index& index_;
+  Escapes escapes_;
+  std::unordered_map<const Segment*, RangeSet> writtenIn_;
+};
+
+}  // namespace reel::replay

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "index/timeline.h"
+
+namespace reel::replay {
+
+/// What replay knows of each byte, and how sure it is. These are the only rules of certainty: `verify` gives it all
+/// events in order, and a query gives it those that the index finds for a few bytes.
+class ShadowMemory {
+ public:
+  /// Whether unrecorded code had been given a way to the byte, at that tick.
+  using EscapeTest = std::function<bool(std::uint64_t address, Tick tick)>;
+
+  /// Ignores all bytes outside `window`.
+  ShadowMemory(const Program& program, const Timeline& timeline, EscapeTest hasEscaped, Range window = {0, UINT64_MAX});
+
+  /// Segments must come in order. Some may be left out.
+  void begin(const Segment& segment);
+  /// The next event of the segment.
+  void apply(const Event& event) {
+    if (hasRange(event.kind)) {
+      if (event.address < window_.end && event.range().end > window_.begin) applyToRange(event);
+    } else if (event.kind == EventKind::Unrecorded) {
+      hazards_.raise(hazardOf(event), now_);
+    }
+    ++now_;
+  }
+
+  [[nodiscard]] Tick now() const { return now_; }
+  [[nodiscard]] Byte at(std::uint64_t address);
+
+ private:
+  enum class Content : std::uint8_t { Unknown, Known, Uninitialised, Undefined };
+  enum class Owner : std::uint8_t {
+    Library,  // or anybody else: it may change in any unrecorded call
+    Program,
+    Exported,  // the program's, and escaped from the start
+    Constant,
+    Shared,
+    OutOfScope,
+    Freed,
+  };
+  struct Cell {
+    std::uint64_t value : 8 = 0;
+    Content content : 2 = Content::Unknown;
+    Owner owner : 3 = Owner::Library;
+    bool isWritten : 1 = false;  // at `tick`, in a segment that a later one may overlap
+    bool isRacy : 1 = false;
+    Tick tick : 49 = 0;
+  };
+  static constexpr std::uint64_t kPageBytes = 256;
+  using Page = std::array<Cell, kPageBytes>;
+  struct WideEvent {
+    Event event;
+    Tick tick = 0;
+  };
+
+  Page& pageOf(std::uint64_t address);
+  void reset(Page& page, Range range) const;
+  void applyToRange(const Event& event);
+  void applyToPage(const Event& event, Tick tick, Page& page, Range range);
+  void observe(Cell& cell, std::uint64_t address, std::uint8_t value, bool isRead);
+  void write(Cell& cell, std::uint8_t value, Content content, Tick tick);
+  void passGap();
+  [[nodiscard]] bool isStale(const Cell& cell, std::uint64_t address) const;
+  [[nodiscard]] bool mayHaveNewOwner(const Cell& cell) const;
+  /// The segment of the cell's write, unless all segments from now on come after it.
+  [[nodiscard]] const Segment* openWriter(const Cell& cell);
+
+  const Program& program_;
+  const Timeline& timeline_;
+  EscapeTest hasEscaped_;
+  Range window_;
+  const Segment* segment_ = nullptr;
+  const Segment* lastWriter_ = nullptr;
+  Tick now_ = 0;
+  Hazards hazards_;
+  Tick lastGap_ = 0;
+  std::unordered_map<std::uint64_t, std::unique_ptr<Page>> pages_;
+  std::array<std::pair<std::uint64_t, Page*>, 1024> recent_{};
+  /// Events over huge ranges, for the pages that do not exist yet.
+  std::vector<WideEvent> wide_;
+};
+
+}  // namespace reel::replay

@@ -1,0 +1,58 @@
+#include "range_set.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace reel::replay {
+
+RangeSet::RangeSet(std::vector<Range> ranges) {
+  std::ranges::sort(ranges, {}, &Range::begin);
+  std::size_t kept = 0;
+  for (const Range range : ranges) {
+    if (kept != 0 && range.begin <= ranges[kept - 1].end) {
+      ranges[kept - 1].end = std::max(ranges[kept - 1].end, range.end);
+    } else if (!range.isEmpty()) {
+      ranges[kept++] = range;
+    }
+  }
+  ranges_.assign(ranges.begin(), ranges.begin() + static_cast<std::ptrdiff_t>(kept));
+}
+
+std::uint64_t RangeSet::maskIn(Range window) const {
+  std::uint64_t mask = 0;
+  for (auto next = std::ranges::upper_bound(ranges_, window.begin, {}, &Range::end);
+       next != ranges_.end() && next->begin < window.end; ++next) {
+    mask |= next->maskIn(window);
+  }
+  return mask;
+}
+
+void RangeGatherer::addWide(Range range) {
+  if (range.isEmpty()) return;
+  if (range.size() > 4 * kLineBytes) {
+    ranges_.push_back(range);
+    return;
+  }
+  for (std::uint64_t piece = 0; range.begin < range.end; range.begin += piece) {
+    piece = std::min(range.size(), kLineBytes - range.begin % kLineBytes);
+    add(range.begin, piece);
+  }
+}
+
+void RangeGatherer::replace(Line& line, std::uint64_t begin) {
+  for (std::uint64_t mask = line.mask; mask != 0;) {
+    const int first = std::countr_zero(mask);
+    const int length = std::countr_one(mask >> first);
+    ranges_.push_back(Range::at(line.begin + first, length));
+    mask &= first + length == 64 ? 0 : UINT64_MAX << (first + length);
+  }
+  line = {begin, 0};
+}
+
+RangeSet RangeGatherer::take() {
+  for (Line& line : lines_) replace(line, 0);
+  return RangeSet(std::exchange(ranges_, {}));
+}
+
+}  // namespace reel::replay

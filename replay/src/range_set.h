@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace reel::replay {
+
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  /// A range that would wrap round is cut short.
+  static Range at(std::uint64_t address, std::uint64_t size) {
+    return {address, size > ~address ? UINT64_MAX : address + size};
+  }
+  [[nodiscard]] bool isEmpty() const { return begin >= end; }
+  [[nodiscard]] std::uint64_t size() const { return end - begin; }
+  [[nodiscard]] Range within(Range other) const {
+    return {begin > other.begin ? begin : other.begin, end < other.end ? end : other.end};
+  }
+  /// Bit i says whether byte i of `window` is in this range. The window has at most 64 bytes.
+  [[nodiscard]] std::uint64_t maskIn(Range window) const {
+    const Range common = within(window);
+    return common.isEmpty() ? 0 : UINT64_MAX >> (64 - common.size()) << (common.begin - window.begin);
+  }
+};
+
+/// A set of bytes.
+class RangeSet {
+ public:
+  RangeSet() = default;
+  /// The ranges may overlap, and come in any order.
+  explicit RangeSet(std::vector<Range> ranges);
+
+  [[nodiscard]] std::uint64_t maskIn(Range window) const;
+  [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+
+ private:
+  std::vector<Range> ranges_;
+};
+
+/// Gathers a RangeSet from many small accesses, most of which repeat.
+class RangeGatherer {
+ public:
+  void add(std::uint64_t address, std::uint64_t size) {
+    const std::uint64_t offset = address % kLineBytes;
+    if (size - 1 >= kLineBytes - offset) {
+      addWide(Range::at(address, size));
+      return;
+    }
+    Line& line = lines_[(address / kLineBytes * 0x9E3779B97F4A7C15ULL) >> (64 - kLineBits)];
+    if (line.begin != address - offset) replace(line, address - offset);
+    line.mask |= UINT64_MAX >> (64 - size) << offset;
+  }
+  /// Leaves the gatherer empty.
+  RangeSet take();
+
+ private:
+  static constexpr std::uint64_t kLineBytes = 64;
+  static constexpr unsigned kLineBits = 10;
+  struct Line {
+    std::uint64_t begin = 0;
+    std::uint64_t mask = 0;
+  };
+  void addWide(Range range);
+  void replace(Line& line, std::uint64_t begin);
+
+  std::vector<Line> lines_ = std::vector<Line>(1U << kLineBits);
+  std::vector<Range> ranges_;
+};
+
+}  // namespace reel::replay

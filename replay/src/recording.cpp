@@ -1,0 +1,159 @@
+#include "reel/replay/recording.h"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "engine.h"
+
+namespace reel::replay {
+namespace {
+
+Result<std::unique_ptr<Engine>> openEngine(const std::filesystem::path& path, const OpenOptions& options) {
+  auto engine = std::make_unique<Engine>();
+  auto dump = format::DumpReader::open(path);
+  if (!dump) return failure(dump);
+  engine->dump = std::move(*dump);
+  const auto inFile = [&](Error error) {
+    if (error.kind == Error::Kind::BadInput)
+      error.message = fmt::format("cannot open {}: {}", path.string(), error.message);
+    return tl::unexpected(std::move(error));
+  };
+  auto entries = entriesOfProcess(*engine->dump, options.pid);
+  if (!entries) return inFile(entries.error());
+  engine->entries = std::move(*entries);
+  auto program = Program::link(engine->entries);
+  if (!program) return inFile(program.error());
+  engine->program = std::move(*program);
+  auto index = Index::build(*engine->dump, engine->entries, *engine->program, options.progress);
+  if (!index) return inFile(index.error());
+  engine->index = std::move(*index);
+  engine->memory = std::make_unique<Memory>(*engine->program, *engine->index);
+  engine->types = std::make_unique<Types>(*engine->program);
+  return engine;
+}
+
+std::vector<ThreadSummary> threadsOf(const Engine& engine) {
+  std::map<std::uint32_t, ThreadSummary> byNumber;
+  for (const Segment& segment : engine.index->segments()) {
+    if (segment.chunk != kNoChunk)
+      byNumber.try_emplace(segment.thread, segment.thread).first->second.steps += segment.stepCount;
+  }
+  for (const format::ThreadNameEntry* name : engine.entries.threadNames) {
+    if (const auto thread = byNumber.find(name->thread); thread != byNumber.end())
+      thread->second = {name->thread, name->tid, name->name, thread->second.steps};
+  }
+  std::vector<ThreadSummary> threads;
+  threads.reserve(byNumber.size());
+  for (auto& [number, thread] : byNumber) threads.push_back(std::move(thread));
+  return threads;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Recording>> Recording::open(const std::filesystem::path& dump, const OpenOptions& options) {
+  return openEngine(dump, options).map([](std::unique_ptr<Engine> engine) {
+    return std::unique_ptr<Recording>(new Recording(std::move(engine)));
+  });
+}
+
+Recording::Recording(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {
+  const ProcessEntries& entries = engine_->entries;
+  const Timeline& timeline = engine_->index->timeline();
+  summary_ = {.processes = entries.processes,
+              .process = entries.chosen,
+              .steps = timeline.stepCount(),
+              .durationNs = timeline.segments().back().startNs - entries.start->startNs,
+              .startOfDayNs = entries.start->startOfDayNs,
+              .dumpBytes = engine_->dump->size(),
+              .chunks = entries.chunks.size(),
+              .threads = threadsOf(*engine_),
+              .gaps = timeline.gaps()};
+  for (const StoredChunk& chunk : entries.chunks) summary_.recordBytes += chunk.entry->records.size;
+  for (const format::Damage& damage : engine_->dump->damage())
+    summary_.damage.push_back(fmt::format("at byte {}, {}", damage.offset, damage.cause));
+  for (const ChunkSummary& chunk : engine_->index->summaries()) {
+    if (!chunk.damage.empty()) summary_.damage.push_back(chunk.damage);
+  }
+  for (const Module& module : engine_->program->modules()) {
+    for (const format::Unrewritten& left : module.table->unrewritten)
+      summary_.unrewritten.push_back({{module.sources[left.file], left.line, left.name}, left.reason});
+    for (const std::uint32_t index : module.entry->off) {
+      const format::Function& off = module.table->functions[index];
+      summary_.switchedOff.push_back({{module.sources[off.file], off.line, off.name}});
+    }
+  }
+}
+
+Recording::~Recording() = default;
+
+std::vector<const Source*> Recording::sources() const {
+  std::vector<const Source*> sources;
+  for (const auto& [key, source] : engine_->program->sources()) sources.push_back(&source);
+  return sources;
+}
+
+std::string_view Recording::shortNameOf(const Source& source) const {
+  const std::vector<const Source*> all = sources();
+  for (std::size_t slash = source.path.size();
+       slash != 0 && (slash = source.path.rfind('/', slash - 1)) != std::string_view::npos;) {
+    const auto isRival = [&](const Source* other) {
+      return other->path != source.path && other->path.ends_with(source.path.substr(slash));
+    };
+    if (std::ranges::none_of(all, isRival)) return source.path.substr(slash + 1);
+  }
+  return source.path;
+}
+
+Location Recording::locationOf(Moment moment) const {
+  if (summary_.steps == 0) return {};
+  return engine_->program->locationOf(engine_->index->stepAt({std::min(moment.step, summary_.steps - 1)}).site);
+}
+
+std::uint32_t Recording::threadOf(Moment moment) const {
+  const auto& ending = summary_.processes[summary_.process].end;
+  if (moment >= end() && ending && ending->thread != 0) return ending->thread;
+  if (summary_.steps == 0) return 0;
+  return engine_->index->segments()[engine_->index->timeline().segmentOfStep(std::min(moment.step, summary_.steps - 1))]
+      .thread;
+}
+
+std::uint64_t Recording::timeNsOf(Moment moment) const {
+  const Segment& segment = engine_->index->segments()[engine_->index->timeline().segmentOfStep(moment.step)];
+  const double share = segment.stepCount == 0 ? 0 : static_cast<double>(moment.step - segment.step) / segment.stepCount;
+  const auto time =
+      segment.startNs + static_cast<std::uint64_t>(share * static_cast<double>(segment.endNs - segment.startNs));
+  return time - std::min(time, engine_->entries.start->startNs);
+}
+
+Moment Recording::momentAtTime(std::uint64_t timeNs) const {
+  std::uint64_t low = 0;
+  for (std::uint64_t high = summary_.steps; low < high;) {
+    const std::uint64_t middle = low + (high - low + 1) / 2;
+    timeNsOf({middle}) <= timeNs ? low = middle : high = middle - 1;
+  }
+  return {low};
+}
+
+std::uint32_t Summary::signal() const {
+  const auto& end = processes[process].end;
+  return end ? end->signal : 0;
+}
+
+std::string Summary::ending() const {
+  const auto& end = processes[process].end;
+  if (!end) return "unknown: the dump was cut short";
+  if (end->signal == 0) return end->exitCode >= 0 ? fmt::format("exit status {}", end->exitCode) : "exit or exec";
+  const char* name = sigabbrev_np(static_cast<int>(end->signal));
+  std::string text = name != nullptr ? fmt::format("SIG{} ({})", name, sigdescr_np(static_cast<int>(end->signal)))
+                                     : fmt::format("signal {}", end->signal);
+  return end->address ? fmt::format("{} at address {:#x}", text, *end->address) : text;
+}
+
+std::string formatTime(std::uint64_t timeNs) {
+  const auto time = static_cast<double>(timeNs);
+  if (timeNs < 1'000'000) return fmt::format("{:.3f}us", time / 1e3);
+  return timeNs < 1'000'000'000 ? fmt::format("{:.6f}ms", time / 1e6) : fmt::format("{:.6f}s", time / 1e9);
+}
+
+}  // namespace reel::replay

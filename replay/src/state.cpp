@@ -1,0 +1,92 @@
+#include "reel/replay/state.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "thread_stack.h"
+#include "values/expression.h"
+#include "values/printer.h"
+
+namespace reel::replay {
+
+struct State::Parts {
+  Moment moment;
+  std::uint32_t thread = 0;
+  ThreadStack stack;
+  View view;
+
+  Names namesIn(std::size_t frame) {
+    const ThreadStack::Item* item = stack.frame(frame);
+    return {view.engine(), item != nullptr ? &item->state : nullptr, thread};
+  }
+};
+
+Result<State> State::at(const Recording& recording, Moment moment, std::uint32_t thread) {
+  const auto& threads = recording.summary().threads;
+  if (thread != 0 && std::ranges::count(threads, thread, &ThreadSummary::number) == 0) {
+    return noAnswer("there is no thread {}; `reel info` lists the {} that there are", thread, threads.size());
+  }
+  if (moment > recording.end()) return noAnswer("there is no step @{}", moment.step);
+  Engine& engine = recording.engine();
+  const std::uint32_t chosen = thread != 0 ? thread : recording.threadOf(moment);
+  ThreadStack stack(*engine.index, moment, chosen);
+  // After main has returned there is no frame to show, so the end is the last step.
+  if (stack.depth() == 0 && thread == 0 && moment == recording.end() && moment.step != 0 &&
+      recording.summary().signal() == 0) {
+    return at(recording, {moment.step - 1});
+  }
+  return State(
+      std::make_unique<Parts>(moment, chosen, std::move(stack), View(engine, engine.index->instantAt(moment))));
+}
+
+State::State(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
+State::State(State&&) noexcept = default;
+State& State::operator=(State&&) noexcept = default;
+State::~State() = default;
+
+Moment State::moment() const { return parts_->moment; }
+std::uint32_t State::thread() const { return parts_->thread; }
+std::size_t State::depth() const { return parts_->stack.depth(); }
+
+std::vector<Frame> State::frames(std::size_t most) const {
+  std::vector<Frame> frames;
+  for (const ThreadStack::Item* item = nullptr;
+       frames.size() < most && (item = parts_->stack.frame(frames.size())) != nullptr;) {
+    frames.push_back({item->state.function->locationOf(item->state.site), item->isSignalHandler});
+  }
+  return frames;
+}
+
+std::string State::unrecordedCallee() const {
+  const ThreadStack::Item* item = parts_->stack.frame(0);
+  if (item == nullptr || !parts_->stack.isInCall()) return {};
+  const format::Function& function = *item->state.function->table;
+  const auto call = std::ranges::find(function.calls, item->state.site, &format::Call::site);
+  return call != function.calls.end() && item->state.function->callees[call - function.calls.begin()].name == 0
+             ? call->callee
+             : "";
+}
+
+std::vector<NamedValue> State::arguments(std::size_t frame) const { return parts_->namesIn(frame).arguments(); }
+std::vector<NamedValue> State::locals(std::size_t frame) const { return parts_->namesIn(frame).locals(); }
+std::vector<NamedValue> State::globals(std::size_t frame) const { return parts_->namesIn(frame).globals(); }
+
+Result<Value> State::evaluate(std::string_view expression, std::size_t frame) const {
+  return replay::evaluate(parts_->view, parts_->namesIn(frame), expression);
+}
+
+Shown State::show(const Value& value, std::size_t most) const { return replay::show(parts_->view, value, most); }
+std::uint64_t State::childCount(const Value& value) const { return childCountOf(parts_->view, value); }
+NamedValue State::child(const Value& value, std::uint64_t index) const { return childOf(parts_->view, value, index); }
+
+std::string State::callText(std::size_t frame) const {
+  constexpr std::size_t kScalarsPerArgument = 8;
+  const ThreadStack::Item* item = parts_->stack.frame(frame);
+  std::vector<std::string> parts;
+  for (const NamedValue& argument : arguments(frame))
+    parts.push_back(argument.name + "=" + show(argument.value, kScalarsPerArgument).text);
+  return item != nullptr ? fmt::format("{}({})", item->state.function->table->name, fmt::join(parts, ", ")) : "";
+}
+
+}  // namespace reel::replay

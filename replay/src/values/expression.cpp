@@ -1,0 +1,259 @@
+// A parser that evaluates as it goes. No operator has a side effect, and a null pointer or a division by zero gives a
+// marked value, so both arms of a condition can be evaluated.
+#include "values/expression.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <map>
+
+#include "values/operators.h"
+
+namespace reel::replay {
+namespace {
+
+constexpr int kDeepestNesting = 200;
+
+bool isWordLetter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$' || letter < 0;
+}
+bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
+
+int precedenceOf(std::string_view op) {
+  static const std::map<std::string_view, int> kLevels{{"||", 1}, {"&&", 2}, {"|", 3}, {"^", 4},  {"&", 5},  {"==", 6},
+                                                       {"!=", 6}, {"<", 7},  {">", 7}, {"<=", 7}, {">=", 7}, {"<<", 8},
+                                                       {">>", 8}, {"+", 9},  {"-", 9}, {"*", 10}, {"/", 10}, {"%", 10}};
+  const auto found = kLevels.find(op);
+  return found != kLevels.end() ? found->second : 0;
+}
+
+std::size_t tokenLength(std::string_view text) {
+  const bool isNumber = isDigit(text[0]) || (text.size() > 1 && text[0] == '.' && isDigit(text[1]));
+  std::size_t length = 1;
+  if (isNumber || isWordLetter(text[0])) {
+    const auto isExponentSign = [&] {
+      return (text[length] == '-' || text[length] == '+') && (text[length - 1] | ' ') == 'e' && !text.starts_with("0x");
+    };
+    while (length < text.size() &&
+           (isWordLetter(text[length]) || (isNumber && (text[length] == '.' || isExponentSign()))))
+      ++length;
+  } else if (text[0] == '\'') {
+    length = std::min(text.find('\'', text.starts_with("'\\") ? 3 : 1), text.size() - 1) + 1;
+  } else if (const std::string_view pair = text.substr(0, 2);
+             precedenceOf(pair) != 0 || pair == "->" || pair == "++" || pair == "--") {
+    length = pair.size();
+  }
+  return length;
+}
+
+class Parser {
+ public:
+  Parser(View& view, const Names& names, std::string_view text)
+      : view_(view), types_(view.types()), names_(names), rest_(text) {
+    advance();
+  }
+
+  Value whole() {
+    const Value value = conditional();
+    if (token_ == "=" || token_ == "++" || token_ == "--") throw ExpressionError("a recording cannot be changed");
+    if (!token_.empty()) throw ExpressionError("'{}' is not expected there", token_);
+    return value;
+  }
+
+ private:
+  std::string_view advance() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size()));
+    const std::string_view next = rest_.substr(0, rest_.empty() ? 0 : tokenLength(rest_));
+    rest_.remove_prefix(next.size());
+    return std::exchange(token_, next);
+  }
+
+  bool accept(std::string_view wanted) { return token_ == wanted && !advance().empty(); }
+
+  void expect(std::string_view wanted) {
+    if (!accept(wanted))
+      throw ExpressionError("'{}' is missing {}", wanted,
+                            token_.empty() ? "at the end" : fmt::format("before '{}'", token_));
+  }
+
+  std::string_view word() {
+    if (token_.empty() || !isWordLetter(token_[0]) || isDigit(token_[0]))
+      throw ExpressionError("a name is missing {}", token_.empty() ? "at the end" : fmt::format("before '{}'", token_));
+    return advance();
+  }
+
+  template <class Parse>
+  Value nested(Parse parse) {
+    if (++depth_ > kDeepestNesting) throw ExpressionError("it nests deeper than {}", kDeepestNesting);
+    Value value = parse();
+    --depth_;
+    return value;
+  }
+
+  Value conditional() {
+    Value condition = binary(1);
+    if (!accept("?")) return condition;
+    return nested([&] {
+      const Value ifTrue = conditional();
+      expect(":");
+      return choose(view_, condition, ifTrue, conditional());
+    });
+  }
+
+  Value binary(int lowest) {
+    Value left = unary();
+    while (precedenceOf(token_) >= lowest) {
+      const std::string_view op = advance();
+      left = applyBinary(view_, op, left, binary(precedenceOf(op) + 1));
+    }
+    return left;
+  }
+
+  Value unary() {
+    return nested([&] {
+      if (token_.size() == 1 && std::string_view("-+!~*&").find(token_) != std::string_view::npos) {
+        const char op = advance()[0];
+        return applyUnary(view_, op, unary());
+      }
+      if (accept("sizeof")) {
+        const Type* type = enclosedType();
+        const Type& sized = types_.completed(type != nullptr ? *type : *unary().type);
+        if (sized.size == 0) throw ExpressionError("the size of '{}' is not known", sized.name);
+        return View::fromBits(types_.basic(TypeKind::Integer, sizeof(long), false), sized.size);
+      }
+      const Type* type = enclosedType();
+      return type != nullptr ? convert(view_, unary(), *type) : postfix(primary());
+    });
+  }
+
+  Value postfix(Value value) {
+    while (true) {
+      if (accept(".") || accept("->")) {
+        value = member(view_, value, word());
+      } else if (accept("[")) {
+        value = element(view_, value, conditional());
+        expect("]");
+      } else if (token_ == "(") {
+        throw ExpressionError("a recording cannot call a function");
+      } else {
+        return value;
+      }
+    }
+  }
+
+  Value primary() {
+    if (accept("(")) {
+      Value value = conditional();
+      expect(")");
+      return value;
+    }
+    if (token_.starts_with('\'')) return character(advance());
+    if (!token_.empty() && (isDigit(token_[0]) || (token_[0] == '.' && token_.size() > 1))) return number(advance());
+    const std::string_view name = word();
+    if (name == "true" || name == "false")
+      return View::fromBits(types_.basic(TypeKind::Bool, 1, false), name == "true" ? 1 : 0);
+    if (name == "nullptr" || name == "NULL")
+      return View::fromBits(types_.pointerTo(types_.basic(TypeKind::Void, 0)), 0);
+    return names_.find(name);
+  }
+
+  Value character(std::string_view text) {
+    const std::map<std::string_view, char> escapes{{"\\0", 0},    {"\\n", '\n'},  {"\\t", '\t'},
+                                                   {"\\r", '\r'}, {"\\\\", '\\'}, {"\\'", '\''}};
+    const std::string_view inside = text.substr(1, text.size() - 2);
+    if (text.size() < 3 || !text.ends_with('\'') || (inside.size() != 1 && !escapes.contains(inside)))
+      throw ExpressionError("{} is no character", text);
+    return View::fromBits(types_.basic(TypeKind::Character, 1),
+                          static_cast<unsigned char>(inside.size() == 1 ? inside[0] : escapes.at(inside)));
+  }
+
+  Value number(std::string_view text) {
+    const std::string_view prefix = text.substr(0, 2);
+    const int base = prefix == "0x" || prefix == "0X" ? 16 : prefix == "0b" ? 2 : text[0] == '0' ? 8 : 10;
+    if (base != 16 && text.find_first_of(".eE") != std::string_view::npos) return real(text);
+    std::uint64_t bits = 0;
+    const auto [end, error] = std::from_chars(text.begin() + (base == 16 || base == 2 ? 2 : 0), text.end(), bits, base);
+    const std::string_view suffix(end, text.end());
+    if (error != std::errc() || suffix.find_first_not_of("uUlL") != std::string_view::npos)
+      throw ExpressionError("'{}' is no number of up to 64 bits", text);
+    const bool isUnsigned = suffix.find_first_of("uU") != std::string_view::npos;
+    const bool isLong = suffix.find_first_of("lL") != std::string_view::npos ||
+                        bits > (isUnsigned || base != 10 ? UINT32_MAX : INT32_MAX);
+    return View::fromBits(
+        types_.basic(TypeKind::Integer, isLong ? sizeof(long) : sizeof(int),
+                     !isUnsigned && bits <= static_cast<std::uint64_t>(isLong ? INT64_MAX : INT32_MAX)),
+        bits);
+  }
+
+  Value real(std::string_view text) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    const std::string_view suffix(end, text.end());
+    if (error != std::errc() || (!suffix.empty() && suffix != "f")) throw ExpressionError("'{}' is no number", text);
+    return View::fromReal(types_.basic(TypeKind::Float, suffix.empty() ? sizeof(double) : sizeof(float)), number);
+  }
+
+  /// Takes "(type)" if that is what follows.
+  const Type* enclosedType() {
+    const std::pair start(token_, rest_);
+    const Type* type = accept("(") ? baseType() : nullptr;
+    if (type == nullptr) {
+      std::tie(token_, rest_) = start;
+      return nullptr;
+    }
+    for (skipQualifiers(); accept("*"); skipQualifiers()) type = &types_.pointerTo(*type);
+    expect(")");
+    return type;
+  }
+
+  void skipQualifiers() {
+    while (accept("const") || accept("volatile")) {
+    }
+  }
+
+  const Type* baseType() {
+    skipQualifiers();
+    if (token_ == "struct" || token_ == "union" || token_ == "enum") {
+      const std::string_view keyword = advance();
+      const std::string name = fmt::format("{} {}", keyword, word());
+      if (const Type* type = names_.findType(name)) return type;
+      throw ExpressionError("the recording has no '{}'", name);
+    }
+    std::map<std::string_view, int> words;
+    for (const auto keywords = {"void", "bool", "_Bool", "char", "short", "int", "long", "signed", "unsigned", "float",
+                                "double", "__int128"};
+         std::ranges::find(keywords, token_) != keywords.end(); skipQualifiers()) {
+      ++words[advance()];
+    }
+    if (words.empty()) return token_.empty() || !isWordLetter(token_[0]) ? nullptr : names_.findType(advance());
+    const auto has = [&](std::string_view keyword) { return words.contains(keyword); };
+    if (has("void")) return &types_.basic(TypeKind::Void, 0);
+    if (has("bool") || has("_Bool")) return &types_.basic(TypeKind::Bool, 1, false);
+    if (has("double") && has("long")) return &types_.basic(TypeKind::ExtendedFloat, sizeof(long double));
+    if (has("float") || has("double"))
+      return &types_.basic(TypeKind::Float, has("float") ? sizeof(float) : sizeof(double));
+    const std::uint64_t size = has("char") ? 1 : has("short") ? 2 : has("long") ? 8 : has("__int128") ? 16 : 4;
+    return &types_.basic(size == 1 ? TypeKind::Character : TypeKind::Integer, size, !has("unsigned"));
+  }
+
+  View& view_;
+  Types& types_;
+  const Names& names_;
+  std::string_view rest_;
+  std::string_view token_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Result<Value> evaluate(View& view, const Names& names, std::string_view expression) {
+  try {
+    Value value = Parser(view, names, expression).whole();
+    if (value.mark.certainty == Certainty::NullPointer) return noAnswer("it goes through a null pointer");
+    return value;
+  } catch (const ExpressionError& error) {
+    return noAnswer("{}", error.what());
+  }
+}
+
+}  // namespace reel::replay

@@ -1,0 +1,111 @@
+#include "values/types.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace reel::replay {
+
+const std::vector<Type>& Types::link(const format::ModuleTable& table) {
+  const auto [entry, isNew] = linked_.try_emplace(&table, table.types.size());
+  std::vector<Type>& types = entry->second;
+  for (std::size_t i = 0; isNew && i < types.size(); ++i) {
+    const format::Type& written = table.types[i];
+    if (written.kind == TypeKind::Alias) {
+      types[i] = types[written.target];
+      types[i].name = written.name;
+      if (types[i].kind == TypeKind::Character && written.name.ends_with("int8_t")) types[i].kind = TypeKind::Integer;
+      continue;
+    }
+    std::vector<Type::Member>& members = members_.emplace_back();
+    for (const format::Field& field : written.fields)
+      members.push_back({field.name, &types[field.type], field.bitOffset, field.bitWidth});
+    types[i] = {written.kind,           written.name,  written.size, written.isSigned,    written.name == "char",
+                &types[written.target], written.count, members,      written.enumerators, written.name};
+  }
+  return types;
+}
+
+const Type& Types::of(const Module& module, format::TypeIndex index) { return link(*module.table)[index]; }
+
+const Type* Types::named(std::string_view name, const Module* preferred) {
+  const auto findIn = [&](const Module& module) -> const Type* {
+    const auto& types = module.table->types;
+    const auto found = std::ranges::find(types, name, &format::Type::name);
+    return found != types.end() ? &of(module, found - types.begin()) : nullptr;
+  };
+  const Type* type = preferred != nullptr ? findIn(*preferred) : nullptr;
+  for (auto module = program_.modules().begin(); type == nullptr && module != program_.modules().end(); ++module)
+    type = findIn(*module);
+  return type;
+}
+
+const Type& Types::completed(const Type& type) {
+  if (!type.isRecord() || type.size != 0 || !type.members.empty()) return type;
+  const auto [entry, isNew] = definitions_.try_emplace(std::string(type.tag), nullptr);
+  if (isNew) {
+    const auto agrees = [](const Type& a, const Type& b) {
+      return a.size == b.size && std::ranges::equal(a.members, b.members, {}, &Type::Member::name, &Type::Member::name);
+    };
+    for (const Module& module : program_.modules()) {
+      const auto& types = module.table->types;
+      const auto found = std::ranges::find_if(
+          types, [&](const format::Type& other) { return other.name == type.tag && other.size != 0; });
+      if (found == types.end()) continue;
+      const Type& definition = of(module, found - types.begin());
+      if (entry->second != nullptr && !agrees(*entry->second, definition)) return *(entry->second = &type);
+      entry->second = &definition;
+    }
+  }
+  return entry->second != nullptr ? *entry->second : type;
+}
+
+const Type& Types::pointerTo(const Type& target) {
+  return made_
+      .try_emplace(
+          {TypeKind::Pointer, &target, 0, false},
+          Type{.kind = TypeKind::Pointer, .name = target.name + " *", .size = sizeof(void*), .target = &target})
+      .first->second;
+}
+
+const Type& Types::arrayOf(const Type& element, std::uint64_t count) {
+  std::string name = element.name;
+  name.insert(element.isArray() ? std::min(name.find('['), name.size()) : name.size(), fmt::format("[{}]", count));
+  return made_
+      .try_emplace(
+          {TypeKind::Array, &element, count, false},
+          Type{.kind = TypeKind::Array, .name = name, .size = element.size * count, .target = &element, .count = count})
+      .first->second;
+}
+
+const Type& Types::withSizes(const Type& type, std::span<const std::uint64_t> sizes) {
+  constexpr int kDeepest = 64;  // a damaged table may have a cycle
+  std::vector<const Type*> chain;
+  const Type* inner = &type;
+  std::size_t used = 0;
+  for (; used < sizes.size() && (inner->isArray() || inner->isPointer()) && chain.size() < kDeepest;
+       inner = inner->target) {
+    chain.push_back(inner);
+    used += inner->kind == TypeKind::VariableArray ? 1 : 0;
+  }
+  for (auto outer = chain.rbegin(); outer != chain.rend(); ++outer) {
+    const std::uint64_t count = (*outer)->kind == TypeKind::VariableArray
+                                    ? sizes[--used] / std::max<std::uint64_t>(inner->size, 1)
+                                    : (*outer)->count;
+    inner = (*outer)->isPointer() ? &pointerTo(*inner) : &arrayOf(*inner, count);
+  }
+  return *inner;
+}
+
+const Type& Types::basic(TypeKind kind, std::uint64_t size, bool isSigned) {
+  constexpr std::array kIntegers{"char", "short", "int", "long", "__int128"};
+  std::string name = kind == TypeKind::Function ? "function" : "void";
+  if (kind == TypeKind::Bool) name = "bool";
+  if (kind == TypeKind::Float || kind == TypeKind::ExtendedFloat)
+    name = size == sizeof(float) ? "float" : size == sizeof(double) ? "double" : "long double";
+  if (kind == TypeKind::Integer || kind == TypeKind::Character)
+    name = std::string(isSigned ? "" : "unsigned ") + kIntegers.at(std::countr_zero(size));
+  return made_.try_emplace({kind, nullptr, size, isSigned}, Type{kind, name, size, isSigned, name == "char"})
+      .first->second;
+}
+
+}  // namespace reel::replay

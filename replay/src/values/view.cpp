@@ -1,0 +1,115 @@
+#include "values/view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace reel::replay {
+namespace {
+
+constexpr std::uint64_t kExtendedFloatBytes = 10;
+
+template <class Real>
+long double realIn(UnsignedWide bits) {
+  Real real{};
+  std::memcpy(&real, &bits, sizeof real);
+  return static_cast<long double>(real);
+}
+
+template <class Real>
+UnsignedWide bitsOf(Real real) {
+  UnsignedWide bits = 0;
+  std::memcpy(&bits, &real, sizeof real);
+  return bits;
+}
+
+}  // namespace
+
+std::vector<Byte> View::bytesOf(const Value& value, std::uint64_t offset, std::uint64_t size) {
+  std::vector<Byte> bytes(size, {.mark = hasValue(value.mark.certainty) ? Mark{Certainty::NotRecorded} : value.mark});
+  if (!hasValue(value.mark.certainty)) return bytes;
+  if (!value.address) {
+    for (std::uint64_t i = 0; i < size && offset + i < value.bytes.size(); ++i)
+      bytes[i] = {value.bytes[offset + i], value.mark};
+    return bytes;
+  }
+  const std::uint64_t start = *value.address + offset;
+  for (std::uint64_t i = 0; i < size; ++i) {
+    if (!fetched_.contains(start + i)) {
+      engine_.memory->read(instant_, start + i, std::span(bytes).subspan(i));
+      for (std::uint64_t j = i; j < size; ++j) fetched_[start + j] = bytes[j];
+    }
+    bytes[i] = fetched_[start + i];
+    bytes[i].mark = worse(bytes[i].mark, value.mark);
+  }
+  return bytes;
+}
+
+Number View::numberOf(const Value& value) {
+  const Type& type = *value.type;
+  const std::uint64_t width = value.bitWidth != 0
+                                  ? value.bitWidth
+                                  : 8 * (type.kind == TypeKind::ExtendedFloat ? kExtendedFloatBytes : type.size);
+  if (width == 0 || value.bitOffset + width > 8 * sizeof(Wide)) return {.mark = {Certainty::NotRecorded}};
+  Number number;
+  UnsignedWide bits = 0;
+  const std::vector<Byte> bytes = bytesOf(value, 0, (value.bitOffset + width + 7) / 8);
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
+    bits = bits << 8 | byte->value;
+    number.mark = worse(number.mark, byte->mark);
+  }
+  const std::uint64_t spare = 8 * sizeof bits - width;
+  bits = bits >> value.bitOffset << spare;
+  number.integer = type.isSigned ? static_cast<Wide>(bits) >> spare : static_cast<Wide>(bits >> spare);
+  if (type.kind == TypeKind::ExtendedFloat) {
+    number.real = realIn<long double>(number.integer);
+  } else if (type.isFloat()) {
+    number.real = type.size == 2   ? realIn<_Float16>(number.integer)
+                  : type.size == 4 ? realIn<float>(number.integer)
+                  : type.size == 8 ? realIn<double>(number.integer)
+                                   : realIn<__float128>(number.integer);
+  } else {
+    number.real = type.isSigned ? static_cast<long double>(number.integer)
+                                : static_cast<long double>(static_cast<UnsignedWide>(number.integer));
+  }
+  return number;
+}
+
+Value View::partOf(const Value& whole, const Type& type, std::uint64_t bitOffset, std::uint32_t bitWidth) {
+  Value part{
+      .type = &type, .bitOffset = static_cast<std::uint32_t>(bitOffset % 8), .bitWidth = bitWidth, .mark = whole.mark};
+  if (whole.address) part.address = *whole.address + bitOffset / 8;
+  if (bitOffset / 8 < whole.bytes.size())
+    part.bytes.assign(whole.bytes.begin() + static_cast<std::ptrdiff_t>(bitOffset / 8), whole.bytes.end());
+  return part;
+}
+
+Value View::dereference(const Value& pointer, std::int64_t index) {
+  const Type& target = types().completed(*pointer.type->target);
+  const Number address = numberOf(pointer);
+  if (!hasValue(address.mark.certainty)) return without(target, address.mark);
+  // A variable-length array has a size only as part of a variable's type.
+  if (index != 0 && target.kind == TypeKind::VariableArray) return without(target, {Certainty::NotRecorded});
+  return {.type = &target,
+          .address = static_cast<std::uint64_t>(address.integer) + index * target.size,
+          .mark = address.integer == 0 ? Mark{Certainty::NullPointer} : address.mark};
+}
+
+Value View::fromBits(const Type& type, UnsignedWide bits, Mark mark) {
+  Value value{
+      .type = &type, .bytes = std::vector<std::uint8_t>(std::min<std::uint64_t>(type.size, sizeof bits)), .mark = mark};
+  std::copy_n(reinterpret_cast<const std::uint8_t*>(&bits), value.bytes.size(), value.bytes.begin());
+  return value;
+}
+
+Value View::fromReal(const Type& type, long double real, Mark mark) {
+  if (type.kind == TypeKind::ExtendedFloat) return fromBits(type, bitsOf(real), mark);
+  return fromBits(type,
+                  type.size == 2   ? bitsOf(static_cast<_Float16>(real))
+                  : type.size == 4 ? bitsOf(static_cast<float>(real))
+                  : type.size == 8 ? bitsOf(static_cast<double>(real))
+                                   : bitsOf(static_cast<__float128>(real)),
+                  mark);
+}
+
+}  // namespace reel::replay

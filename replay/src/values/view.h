@@ -1,0 +1,48 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "engine.h"
+#include "reel/replay/value.h"
+
+namespace reel::replay {
+
+using Wide = __int128;
+using UnsignedWide = unsigned __int128;
+
+/// A scalar that has been fetched. Integers and pointers are in `integer`, extended as their type says.
+struct Number {
+  Wide integer = 0;
+  long double real = 0;
+  Mark mark;
+};
+
+/// Typed access to memory at one instant. It fetches each byte once.
+class View {
+ public:
+  View(Engine& engine, Instant instant) : engine_(engine), instant_(instant) {}
+
+  [[nodiscard]] Engine& engine() const { return engine_; }
+  [[nodiscard]] Types& types() const { return *engine_.types; }
+
+  /// Each is marked for the way to it as well.
+  std::vector<Byte> bytesOf(const Value& value, std::uint64_t offset, std::uint64_t size);
+  Number numberOf(const Value& value);
+
+  /// The part of an object, or of a result, at that offset.
+  static Value partOf(const Value& whole, const Type& type, std::uint64_t bitOffset, std::uint32_t bitWidth = 0);
+  /// What `pointer` leads to, `index` elements on.
+  Value dereference(const Value& pointer, std::int64_t index = 0);
+
+  static Value fromBits(const Type& type, UnsignedWide bits, Mark mark = {});
+  static Value fromReal(const Type& type, long double real, Mark mark = {});
+  static Value without(const Type& type, Mark mark) { return {.type = &type, .mark = mark}; }
+
+ private:
+  Engine& engine_;
+  Instant instant_;
+  std::unordered_map<std::uint64_t, Byte> fetched_;
+};
+
+}  // namespace reel::replay
