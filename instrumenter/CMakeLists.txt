@@ -7,6 +7,7 @@ reel_library(instrumenter
   src/effects/effect_text.cpp
   src/rewrite/emitter.cpp
   src/rewrite/quoting.cpp
+  src/rewrite/source_files.cpp
   src/wrapper/command_line.cpp
   src/wrapper/compile.cpp
   src/wrapper/real_compiler.cpp

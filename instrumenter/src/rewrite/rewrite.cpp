@@ -4,7 +4,7 @@
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Support/thread.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 
 #include "rewrite/parse.h"
 #include "rewrite/twins.h"
@@ -154,7 +154,7 @@ class UnitRewriter {
 
 Result<Rewritten> rewrite(const std::string& text, const RewriteOptions& options) {
   Result<Rewritten> result = badInput("Clang does not accept the compiler's flags");
-  llvm::thread(std::optional(kStackBytes), [&] {
+  const auto work = [&] {
     parse(text, options, [&](ASTContext& ast, const std::vector<ParseError>& errors) {
       try {
         result = UnitRewriter(ast, text, options, errors).run();
@@ -162,7 +162,9 @@ Result<Rewritten> rewrite(const std::string& text, const RewriteOptions& options
         result = badInput("{}", reason.what());
       }
     });
-  }).join();
+  };
+  llvm::CrashRecoveryContext::Enable();
+  if (!llvm::CrashRecoveryContext().RunSafelyOnThread(work, kStackBytes)) return badInput("the instrumenter crashed on it");
   return result;
 }
 

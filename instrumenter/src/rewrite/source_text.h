@@ -66,6 +66,7 @@ class SourceText {
   [[nodiscard]] std::string markerAt(unsigned offset) const;
   /// Whether the location is in one of the user's files. A system macro expanded there is too.
   [[nodiscard]] bool isProjectCode(clang::SourceLocation location) const;
+  [[nodiscard]] const std::set<std::string, std::less<>>& projectFiles() const { return projectFiles_; }
 
   /// Overwrites a span with spaces, in all text from now on.
   void blank(Span span);

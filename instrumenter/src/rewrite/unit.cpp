@@ -3,9 +3,6 @@
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
 #include <fmt/ranges.h>
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Path.h>
 
 #include "effects/effect_text.h"
 #include "reel/format/records.h"
@@ -22,6 +19,7 @@ Unit::Unit(ASTContext& ast, std::string text, const RewriteOptions& options)
       options_(options),
       table_{.name = options.name, .audit = options.audit},
       source_(std::move(text), ast.getSourceManager(), ast.getLangOpts()),
+      sourceFiles_(source_.projectFiles()),
       types_(ast, table_.types) {}
 
 Position Unit::positionOf(SourceLocation location) {
@@ -29,11 +27,8 @@ Position Unit::positionOf(SourceLocation location) {
   if (place.isInvalid()) throw Unsupported("part of it has no place in the source");
   auto known = files_.find(place.getFilename());
   if (known == files_.end()) {
-    llvm::SmallString<256> path(place.getFilename());
-    const auto text = llvm::sys::fs::is_regular_file(path) ? llvm::MemoryBuffer::getFile(path) : std::error_code();
-    if (!llvm::sys::fs::make_absolute(path)) llvm::sys::path::remove_dots(path, true);
     known = files_.emplace(place.getFilename(), table_.files.size()).first;
-    table_.files.push_back({path.str().str(), text.getError() || !*text ? "" : (*text)->getBuffer().str()});
+    table_.files.push_back(sourceFiles_.load(known->first));
   }
   return {known->second, place.getLine()};
 }

@@ -10,6 +10,7 @@
 
 #include "reel/format/module_table.h"
 #include "reel/instrumenter/rewrite.h"
+#include "rewrite/source_files.h"
 #include "rewrite/source_text.h"
 #include "rewrite/type_table.h"
 
@@ -64,6 +65,7 @@ class Unit {
   const RewriteOptions& options_;
   format::ModuleTable table_;
   SourceText source_;
+  SourceFiles sourceFiles_;
   TypeTable types_;
   std::map<std::string, std::uint32_t, std::less<>> files_;
   llvm::MapVector<const clang::VarDecl*, std::uint32_t> globals_;
