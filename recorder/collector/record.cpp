@@ -33,6 +33,28 @@ std::vector<char*> pointersTo(std::vector<std::string>& words) {
   return pointers;
 }
 
+/// Frames with hooks are larger, above all at -O0. What starts meanwhile gets room for as deep a recursion as it would
+/// have had, in its threads too.
+class LargerStack {
+ public:
+  LargerStack() {
+    constexpr rlim_t kFactor = 16;
+    constexpr rlim_t kLargest = rlim_t{1} << 30;
+    rlimit addressSpace{};
+    getrlimit(RLIMIT_STACK, &original_);
+    getrlimit(RLIMIT_AS, &addressSpace);
+    if (original_.rlim_cur >= kLargest || addressSpace.rlim_cur != RLIM_INFINITY) return;
+    const rlimit larger{std::min({original_.rlim_cur * kFactor, kLargest, original_.rlim_max}), original_.rlim_max};
+    setrlimit(RLIMIT_STACK, &larger);
+  }
+  LargerStack(const LargerStack&) = delete;
+  LargerStack& operator=(const LargerStack&) = delete;
+  ~LargerStack() { setrlimit(RLIMIT_STACK, &original_); }
+
+ private:
+  rlimit original_{};
+};
+
 /// One run of `reel record`: the program, and every process of its family that says hello.
 class Session {
  public:
@@ -80,6 +102,7 @@ class Session {
       if (!std::string_view(*entry).starts_with(variable)) environment.emplace_back(*entry);
     }
     std::vector<std::string> command = options_.command;
+    const LargerStack largerStack;
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &original);

@@ -19,11 +19,12 @@ namespace {
 
 /// It is always full, so a thread's first hook calls the runtime.
 constinit unsigned char nowhere[2];  // NOLINT(modernize-avoid-c-arrays)
-constinit __reel_stream unattached{&nowhere[1], &nowhere[0], nullptr};
+constinit __reel_stream unattached{&nowhere[1], &nowhere[0]};
 
 constexpr std::size_t kMostLevels = 16;
 constexpr std::size_t kSignalStackBytes = std::size_t{256} * 1024;
 constexpr std::size_t kUsualStackBytes = std::size_t{8} << 20;
+constexpr std::size_t kShallowStackBytes = std::size_t{64} * 1024;
 
 struct Level {
   Writer* writer = nullptr;
@@ -136,6 +137,7 @@ Writer& currentWriter() {
   Level& level = levelNumber(self.level);
   if (level.writer == nullptr) {
     level.writer = &Writer::create(self.number, self.level);
+    level.writer->stream()->deep = reinterpret_cast<const char*>(self.stackTop - kShallowStackBytes);
     pthread_setspecific(exitKey, &self);
     level.writer->addErrno(error);
     if (self.level == 0) provideSignalStack();

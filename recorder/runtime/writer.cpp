@@ -226,7 +226,7 @@ void Writer::forgetAllInChild() {
 }
 
 void Writer::restoreInChild(bool isInterrupted) {
-  *slot_ = {{.top = savedTop_}, this};
+  *slot_ = {{.top = savedStream_.top, .deep = savedStream_.deep}, this};
   isTaken_ = true;
   if (isShared_) {
     chunk_ = savedChunk_;

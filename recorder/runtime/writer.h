@@ -48,7 +48,7 @@ class Writer {
   void endInterrupt(std::uint32_t countBefore, bool ranHooks);
 
   /// The shared half of a writer changes under a child's feet, so the parent keeps a copy before fork().
-  void saveForFork() { savedTop_ = stream()->top; }
+  void saveForFork() { savedStream_ = *stream(); }
   static void forgetAllInChild();
   /// An interrupted writer is in mid-record, and can only go on from its next check.
   void restoreInChild(bool isInterrupted);
@@ -63,7 +63,7 @@ class Writer {
   recorder::StreamSlot* slot_ = nullptr;
   recorder::Chunk* chunk_ = nullptr;
   recorder::Chunk* savedChunk_ = nullptr;
-  __reel_frame* savedTop_ = nullptr;
+  __reel_stream savedStream_{};
   std::uint32_t id_ = 0;
   std::uint32_t sequence_ = 0;
   std::uint32_t thread_ = 0;

@@ -116,15 +116,16 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
   CallText text{.call = fmt::format("{}{}{}({});", source_.marker(node->getExprLoc()),
                                     result.empty() ? "" : "__auto_type " + result + "=", invocation.calleeText,
                                     fmt::join(texts, ",")),
+                .tailCall = tailCallText(invocation),
+                .isAlwaysTailCall = node == forcedTailCall_,
                 .returnsTwice = invocation.callee != nullptr && returnsTwice(*invocation.callee)};
-  if (call.kind == CallKind::Library || call.kind == CallKind::Undescribed) text.after = "__reel_returned();";
-  if (call.kind == CallKind::Undescribed) text.after += "__reel_order();" + recaptureText(invocation);
-  if (call.kind == CallKind::External || call.kind == CallKind::Indirect) text.ifUnrecorded = recaptureText(invocation);
-  // What this thread did so far comes before anything that the callee hands to another thread.
-  if (invocation.effects == nullptr && call.kind >= CallKind::External && invocation.callee != nullptr &&
-      unit_.isLibraryFunction(*invocation.callee)) {
+  if (call.kind == CallKind::Library) text.after = "__reel_returned();";
+  if (call.kind >= CallKind::External && invocation.callee != nullptr && unit_.isLibraryFunction(*invocation.callee)) {
+    // It is taken for unrecorded code, even if it calls back, and may hand things from thread to thread.
     text.before = "__reel_order();";
-    if (call.kind == CallKind::External) text.before += "__rc=__rT->cursor;";
+    text.after = "__reel_returned();__reel_order();" + recaptureText(invocation);
+  } else if (call.kind >= CallKind::External) {
+    text.ifUnrecorded = recaptureText(invocation);
   }
   if (invocation.effects != nullptr) {
     addEffects(invocation, result, text);
@@ -144,9 +145,12 @@ std::string FunctionRewriter::recaptureText(const Invocation& invocation) {
   std::string text;
   for (const auto& [operand, argument] : llvm::zip(invocation.operands, invocation.arguments)) {
     if (!pointsToWritable(argument.type)) continue;
-    const Expr* given = operand->IgnoreParenImpCasts();
+    const Expr* given = operand->IgnoreParenCasts();
     if (isa<StringLiteral>(given) || argument.operand.isConstant()) continue;
-    const QualType pointee = given->getType()->isPointerType() ? given->getType()->getPointeeType() : given->getType();
+    // Before its casts, it may have had a type that says more.
+    const QualType pointee = given->getType()->isArrayType()     ? given->getType()
+                             : given->getType()->isPointerType() ? given->getType()->getPointeeType()
+                                                                 : argument.type->getPointeeType();
     const std::uint64_t size = std::min(types_.sizeOf(pointee).value_or(0), kLargestRecapture);
     if (size != 0 && !pointee.isVolatileQualified())
       text += fmt::format("__reel_may_write((void*){},{});", argument.text, size);

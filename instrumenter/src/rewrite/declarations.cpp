@@ -54,6 +54,7 @@ FunctionRewriter::FunctionRewriter(Unit& unit, const FunctionDecl& declaration)
   function_.resultType = types_.indexOf(declaration.getReturnType());
   function_.parameterCount = declaration.getNumParams();
   describeVariables();
+  tailCalls_ = chainingTailCalls(declaration);
 }
 
 void FunctionRewriter::describeVariables() {
@@ -94,8 +95,8 @@ std::string FunctionRewriter::body(std::string_view whenOff) {
                                    ? ""
                                    : fmt::format("char __rL[{}]__attribute__((__aligned__({})));",
                                                  locals_.literalBytes(), locals_.literalAlignment());
-  return fmt::format("{{{}{}{}{}}}", source_.marker(declaration_.getLocation()), literals,
-                     out_.finish(unit_.table().functions.size(), whenOff), text);
+  return fmt::format("{{{}{}{{{}{}{}}}{}}}", source_.marker(declaration_.getLocation()), tailDeclarations_, literals,
+                     out_.finish(unit_.table().functions.size(), whenOff), text, tailExits_);
 }
 
 void FunctionRewriter::enterFunction() {

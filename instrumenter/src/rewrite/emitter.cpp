@@ -427,10 +427,17 @@ void Emitter::addCall(format::Call call) {
 
 void Emitter::call(format::Call call, const CallText& text) {
   flush();
-  const bool mayBeUnrecorded = call.kind == format::CallKind::External || call.kind == format::CallKind::Indirect;
+  const bool mayBeUnrecorded = text.ifUnrecorded.has_value();
   const bool isRuntime = call.kind == format::CallKind::Runtime;
   const std::uint32_t site = siteWord(function_.sites.size());
   addCall(std::move(call));
+  if (!text.tailCall.empty()) {
+    const std::string isDeep =
+        fmt::format("{}__builtin_expect((char*)&__rF<__rT->deep,0)", options_.guarded ? "!__rT||" : "");
+    put("if({}){{{}{}}}", text.isAlwaysTailCall ? "1" : isDeep,
+        guard(fmt::format("*__rc={};{}__rT->top=__rF.h.parent;", static_cast<int>(Tag::TailCall), publish(1))),
+        text.tailCall);
+  }
   hook(fmt::format("__rF.h.site={}u;{}{}", site, text.returnsTwice ? "__rS=__rT;" : "", text.before));
   text_ += text.call;
 
@@ -442,7 +449,7 @@ void Emitter::call(format::Call call, const CallText& text) {
     resume = fmt::format(
         "__rT=__reel_current;if(__builtin_expect({}__rT->top!=&__rF.h||__rT->cursor>__rT->limit,0))"
         "{{if(__reel_resume(&__rF.h,{})){{{}}}__rT=__reel_current;}}",
-        mayBeUnrecorded ? "__rT->cursor==__rc||" : "", mayBeUnrecorded ? "__rc" : "0", text.ifUnrecorded);
+        mayBeUnrecorded ? "__rT->cursor==__rc||" : "", mayBeUnrecorded ? "__rc" : "0", text.ifUnrecorded.value_or(""));
   }
   hook(resume + text.after + "__rc=__rT->cursor;");
   write(std::to_string(static_cast<int>(Tag::Resume)), {Scalar::U8});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -50,7 +51,9 @@ struct CallText {
   std::string before;
   std::string call;
   std::string after;
-  std::string ifUnrecorded;  // in place of `after`, where only the run can tell whether the callee has hooks
+  std::optional<std::string> ifUnrecorded;  // where only the run can tell whether the callee has hooks
+  std::string tailCall;                     // leaves the function with the call, where the stack is deep
+  bool isAlwaysTailCall = false;
   bool returnsTwice = false;
 };
 

@@ -82,12 +82,15 @@ std::string FunctionRewriter::enclosed(llvm::function_ref<std::string()> work) {
   return statements.empty() ? result : fmt::format("({{{}{};}})", statements, result);
 }
 
+std::string FunctionRewriter::plainTypeOf(QualType number) const {
+  const auto* enumType = number->getAs<EnumType>();
+  return types_.spell(enumType != nullptr ? enumType->getDecl()->getIntegerType() : number);
+}
+
 Value FunctionRewriter::inTemporary(Value value) {
   // An implicit conversion is not in the text, so the variable's type has to make it.
-  QualType type = value.type.getCanonicalType();
-  if (const auto* enumType = type->getAs<EnumType>()) type = enumType->getDecl()->getIntegerType();
-  const bool isPlain = types_.shapeOf(type) && !type->isPointerType();
-  value.text = out_.temporary(value.text, isPlain ? types_.spell(type) : "__auto_type");
+  const bool isNumber = types_.shapeOf(value.type) && !value.type->isPointerType();
+  value.text = out_.temporary(value.text, isNumber ? plainTypeOf(value.type) : "__auto_type");
   return value;
 }
 
@@ -335,6 +338,15 @@ Value FunctionRewriter::assignment(const BinaryOperator* node, Use use) {
     return {"((void)0)", {}, ast_.VoidTy};
   }
 
+  // gcc makes the right side's last read only after the left side.
+  if (const Expr* last = readLvalue(right);
+      isGcc && last != nullptr && !isa<CompoundLiteralExpr>(last) && left->HasSideEffects(ast_)) {
+    Place source = place(last);
+    hold(source, last, disturbanceOf(left));
+    evaluateAndHoldTarget(disturbanceOf(right));
+    return store(*target, load(source), use);
+  }
+
   // gcc evaluates the left side after the arguments of a call whose result needs no conversion, but before the call.
   const auto* direct = dyn_cast<CallExpr>(right->IgnoreParenCasts());
   const auto beforeCall = [&] { evaluateAndHoldTarget({.mayEndChunk = true}); };
@@ -352,8 +364,14 @@ Value FunctionRewriter::assignment(const BinaryOperator* node, Use use) {
 }
 
 Value FunctionRewriter::compoundAssignment(const CompoundAssignOperator* node, Use use) {
-  const Value right = inOrder({node->getRHS()}, false, node->getLHS()).front();
-  const Place target = place(node->getLHS());
+  // gcc takes the right side first only if it has side effects.
+  const bool leftRunsFirst = unit_.options().compiler == Compiler::Gcc && !node->getRHS()->HasSideEffects(ast_);
+  Value right = leftRunsFirst ? Value() : inOrder({node->getRHS()}, false, node->getLHS()).front();
+  Place target = place(node->getLHS());
+  if (leftRunsFirst) {
+    hold(target, node->getLHS(), disturbanceOf(node->getRHS()));
+    right = value(node->getRHS());
+  }
   if (target.type->isAtomicType())
     return atomically(target, fmt::format("{} {} {}", target.object, node->getOpcodeStr().str(), right.text), true);
   Value left = load(target);

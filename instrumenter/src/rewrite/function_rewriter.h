@@ -12,6 +12,7 @@
 
 #include "rewrite/emitter.h"
 #include "rewrite/locals.h"
+#include "rewrite/tail_calls.h"
 #include "rewrite/unit.h"
 
 namespace reel::instrumenter {
@@ -42,7 +43,7 @@ struct Place {
 ///   statements.cpp    blocks, conditions, loops, jumps     expressions.cpp   operators and conversions
 ///   declarations.cpp  variables, initialisers, scopes      places.cpp        lvalues, reads and writes
 ///   calls.cpp         calls and their effects              builtins.cpp      compiler builtins and asm
-///   sequencing.cpp    the order of operands
+///   sequencing.cpp    the order of operands                tail_calls.cpp    calls that must be jumps
 ///
 /// Throws Unsupported where it is not sure.
 class FunctionRewriter {
@@ -131,6 +132,7 @@ class FunctionRewriter {
   Value value(const Expr* node, Use use = Use::Value);
   Value known(Value value);
   Value inTemporary(Value value);
+  [[nodiscard]] std::string plainTypeOf(clang::QualType number) const;
   Value verbatim(const Expr* node);
   Value constant(const Expr* node);
   std::string withOperands(const Expr* node, llvm::ArrayRef<const Expr*> operands, const std::vector<Value>& values);
@@ -176,6 +178,9 @@ class FunctionRewriter {
   void addEffects(const Invocation& invocation, std::string_view result, CallText& text);
   void addIndirectEffects(const Invocation& invocation, std::string_view result, CallText& text);
 
+  // tail_calls.cpp
+  std::string tailCallText(const Invocation& invocation);
+
   // builtins.cpp
   std::optional<Value> builtin(const clang::CallExpr* node, const clang::FunctionDecl& callee, Use use);
   Value atomicBuiltin(const Expr* node, std::string_view name, std::vector<const Expr*> operands, Use use);
@@ -209,6 +214,10 @@ class FunctionRewriter {
   llvm::DenseMap<const Stmt*, Disturbance> disturbances_;
   llvm::DenseMap<const Expr*, Value> boundValues_;
   llvm::DenseMap<const Expr*, Interlude> interludes_;
+  CallSet tailCalls_;
+  const Expr* forcedTailCall_ = nullptr;
+  std::string tailDeclarations_;
+  std::string tailExits_;
   llvm::SetVector<const clang::FunctionDecl*> twinsCalled_;
 };
 

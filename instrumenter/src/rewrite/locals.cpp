@@ -86,6 +86,8 @@ void Locals::survey(const Stmt* statement) {
     usesAlloca_ = usesAlloca_ || isAlloca(*call->getDirectCallee());
   } else if (const auto* label = dyn_cast<AddrLabelExpr>(statement)) {
     addTarget(label->getLabel());
+  } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(statement)) {
+    for (const AddrLabelExpr* target : assembly->labels()) addTarget(target->getLabel());
   } else if (const auto* cast = dyn_cast<ImplicitCastExpr>(statement);
              cast != nullptr && cast->getCastKind() == CK_LValueToRValue) {
     if (const auto* onlyRead = dyn_cast<CompoundLiteralExpr>(cast->getSubExpr()->IgnoreParens())) {

@@ -20,6 +20,8 @@ bool FunctionRewriter::rightRunsFirst(const Expr* node) const {
   if (const auto* element = dyn_cast<ArraySubscriptExpr>(node)) return element->getBase() == element->getRHS();
   const auto* binary = llvm::cast<BinaryOperator>(node);
   if (binary->isAdditiveOp() && binary->getType()->isPointerType()) return binary->getRHS()->getType()->isPointerType();
+  const auto* negated = dyn_cast<UnaryOperator>(binary->getLHS()->IgnoreParens());
+  if (binary->getOpcode() == BO_Add && negated != nullptr && negated->getOpcode() == UO_Minus) return true;  // as b - a
   const auto isVariable = [this](const Expr* operand) {
     const Expr* inner = operand->IgnoreParenCasts();
     return isa<DeclRefExpr>(inner) && types_.sizeOf(inner->getType()) == types_.sizeOf(operand->getType()) &&

@@ -54,7 +54,9 @@ void FunctionRewriter::statementOfKind(const Stmt* node) {
     enterScope(outer);
     out_.put("}}");
   } else if (const auto* attributed = dyn_cast<AttributedStmt>(node)) {
-    if (hasSpecificAttr<MustTailAttr>(attributed->getAttrs())) throw Unsupported("it has a musttail call");
+    if (hasSpecificAttr<MustTailAttr>(attributed->getAttrs())) {
+      forcedTailCall_ = llvm::cast<ReturnStmt>(attributed->getSubStmt())->getRetValue()->IgnoreParenImpCasts();
+    }
     statementOfKind(attributed->getSubStmt());
   } else if (const auto* simpleLoop = dyn_cast<WhileStmt>(node)) {
     forLoop(simpleLoop, simpleLoop->getCond(), nullptr, simpleLoop->getBody());

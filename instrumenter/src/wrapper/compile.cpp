@@ -59,7 +59,8 @@ class Compilation {
                 .parseFlags = Words{toolchain_.standard} + line_.parseFlags(),
                 .effects = EffectTable::builtIn(),
                 .audit = audit != nullptr && audit == std::string_view("1"),
-                .usesOpenMp = toolchain_.usesOpenMp};
+                .usesOpenMp = toolchain_.usesOpenMp,
+                .optimises = toolchain_.optimises};
     if (const auto file = configurationFor(source_)) {
       configuration_ = file->string();
       if (const auto loaded = options_.effects.load(*file); !loaded) return fail(loaded.error().message);
@@ -189,7 +190,8 @@ std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const Comman
                                         : "2x";
   return Toolchain{has("__clang__") ? Compiler::Clang : Compiler::Gcc,
                    fmt::format("-std={}{}", has("__STRICT_ANSI__") ? "c" : "gnu", year),
-                   has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"), has("_OPENMP")};
+                   has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"), has("_OPENMP"),
+                   has("__OPTIMIZE__")};
 }
 
 int compileWithHooks(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,

@@ -15,6 +15,7 @@ struct Toolchain {
   std::string standard;  // as a -std flag
   bool isSupported = false;
   bool usesOpenMp = false;
+  bool optimises = false;
 };
 
 /// Nothing if the compiler refuses the flags.

@@ -51,10 +51,17 @@ bool Machine::locateThreadLocal(const Function& function, std::uint32_t global, 
   if (entry->stream == chunk_.stream && entry->sequence == chunk_.sequence &&
       std::ranges::find(announced_, entry) == announced_.end()) {
     announced_.push_back(entry);
+    const std::uint32_t before = out_.events.size();
     const std::uint64_t size = table.types[table.globals[global].type].size;
     emit(table.globals[global].isDefined ? EventKind::Declare : EventKind::Lend, address, size);
     emit(EventKind::Clobber, address, size);
     emitBytes(EventKind::Provide, address, entry->firstBytes.size(), entry->firstBytes.data());
+    // It had that value when its step began.
+    if (stepCount() > out_.cuts.back().step) {
+      std::uint32_t& first = out_.steps.back().event;
+      std::rotate(out_.events.begin() + first, out_.events.begin() + before, out_.events.end());
+      first += out_.events.size() - before;
+    }
   }
   return true;
 }

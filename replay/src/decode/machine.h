@@ -46,6 +46,8 @@ class Machine {
   void findCallee(Frame& frame, std::size_t call);
   void enter(std::uint32_t id);
   void leave(format::Slot result);
+  void leaveByTailCall();
+  bool isCalledDirectly(const Function& function);
   void noteReturn();
   void ranUnrecorded(bool isOver = false);
   void readKeyframe();

@@ -100,7 +100,7 @@ Result<void> Program::addImage(const format::ImageEntry& image) {
 void Program::addAddress(const format::AddressEntry& address) {
   const auto module = modulesById_.find(address.module);
   if (address.thread != 0) {
-    threadLocals_[{address.module, address.global, address.thread}] = &address;
+    threadLocals_[{address.thread, address.module, address.global}] = &address;
   } else if (address.module == 0) {
     described_.insert(address.address);
   } else if (module != modulesById_.end() && address.global < module->second->addresses.size()) {
@@ -193,12 +193,24 @@ std::string_view Program::functionNameAt(std::uint64_t address) const {
 
 const format::AddressEntry* Program::threadLocal(const Module& module, std::uint32_t global,
                                                  std::uint32_t thread) const {
-  const auto found = threadLocals_.find({module.entry->firstFunction, global, thread});
+  const auto found = threadLocals_.find({thread, module.entry->firstFunction, global});
   return found != threadLocals_.end() ? found->second : nullptr;
 }
 
+std::vector<Range> Program::threadLocalsOf(std::uint32_t thread) const {
+  std::vector<Range> ranges;
+  for (auto next = threadLocals_.lower_bound({thread, 0, 0});
+       next != threadLocals_.end() && next->second->thread == thread; ++next) {
+    const auto module = modulesById_.find(next->second->module);
+    if (module == modulesById_.end() || next->second->global >= module->second->addresses.size()) continue;
+    const format::ModuleTable& table = *module->second->table;
+    ranges.push_back(Range::at(next->second->address, table.types[table.globals[next->second->global].type].size));
+  }
+  return ranges;
+}
+
 std::uint64_t Program::errnoOf(std::uint32_t thread) const {
-  const auto found = threadLocals_.find({0, static_cast<std::uint32_t>(LibraryAddress::Errno), thread});
+  const auto found = threadLocals_.find({thread, 0, static_cast<std::uint32_t>(LibraryAddress::Errno)});
   return found != threadLocals_.end() ? found->second->address : 0;
 }
 

@@ -88,6 +88,7 @@ class Program {
 
   [[nodiscard]] const format::AddressEntry* threadLocal(const Module& module, std::uint32_t global,
                                                         std::uint32_t thread) const;
+  [[nodiscard]] std::vector<Range> threadLocalsOf(std::uint32_t thread) const;
   /// 0 if it is unknown.
   [[nodiscard]] std::uint64_t errnoOf(std::uint32_t thread) const;
 
@@ -118,7 +119,8 @@ class Program {
   std::unordered_map<std::uint64_t, std::string_view> symbolNames_;
   std::unordered_set<std::uint64_t> exported_;
   std::unordered_set<std::uint64_t> described_;
-  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, const format::AddressEntry*> threadLocals_;
+  std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, const format::AddressEntry*>
+      threadLocals_;  // by thread, module and index
   std::vector<StaticRange> variables_;
   std::vector<StaticRange> constants_;
   std::deque<std::string> constantBytes_;

@@ -37,11 +37,31 @@ void Machine::ranUnrecorded(bool isOver) {
   if (reach != Reach::Nothing) emit(EventKind::Unrecorded, 0, isOver ? 1 : 0, static_cast<std::uint64_t>(reach));
 }
 
+/// Also notes the answer in the top frame. A tail call may have put another function in the callee's place.
+bool Machine::isCalledDirectly(const Function& function) {
+  if (frames_.empty()) return false;
+  Frame& caller = frames_.back();
+  return caller.hasEntered =
+             caller.callee.name == function.name || (caller.hasEntered && program_.unknownReach() != Reach::Anything);
+}
+
+void Machine::leaveByTailCall() {
+  if (frames_.empty()) throw Damaged("a tail call has no caller");
+  const Callee callee = frames_.back().callee;
+  releaseObjects(frames_.back());
+  frames_.pop_back();
+  if (callee.name == 0) emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(callee.reach));
+  if (frames_.empty()) return;
+  Frame& caller = frames_.back();
+  if (caller.hasEntered) caller.callee = callee;
+  caller.callee.reach = std::max(caller.callee.reach, callee.name == 0 ? callee.reach : Reach::Nothing);
+  caller.hasEntered = false;
+}
+
 void Machine::enter(std::uint32_t id) {
   const Function* function = program_.functionWithId(id);
   if (function == nullptr) throw Damaged("a function has no module table");
-  if (frames_.empty() || frames_.back().callee.name != function->name) ranUnrecorded();
-  if (!frames_.empty()) frames_.back().hasEntered = frames_.back().callee.name == function->name;
+  if (!isCalledDirectly(*function)) ranUnrecorded();
   isAtThreadStart_ = isInCall_ = false;
   push(*function);
   out_.entries.push_back({function->entryCounter(), stepCount()});
@@ -54,10 +74,9 @@ void Machine::leave(format::Slot result) {
     options_.observer->returned({&values_[left.base], &states_[left.base]}, result, progress());
   frames_.pop_back();
   isInCall_ = true;
-  if (!frames_.empty()) frames_.back().hasEntered = frames_.back().callee.name == left.function->name;
-  const bool returnsToForeign = frames_.empty()
-                                    ? missing_ == 0 && chunk_.level == 0
-                                    : !frames_.back().hasEntered && frames_.back().callee.reach >= Reach::Foreign;
+  const bool returnsToForeign =
+      frames_.empty() ? missing_ == 0 && chunk_.level == 0
+                      : !isCalledDirectly(*left.function) && frames_.back().callee.reach >= Reach::Foreign;
   if (returnsToForeign && result != format::kNoSlot && values_[left.base + result] > UINT16_MAX)
     emit(EventKind::Escape, values_[left.base + result], 0);
 }
@@ -70,6 +89,10 @@ void Machine::noteReturn() {
 }
 
 void Machine::noteEnd() {
+  if (chunk_.ending == format::ChunkEnding::Last) {  // the next thread may get the same memory for its variables
+    for (const Range variable : program_.threadLocalsOf(chunk_.thread))
+      emit(EventKind::Release, variable.begin, variable.size());
+  }
   const bool isCutOff = chunk_.ending != format::ChunkEnding::InCall;
   if (!isInCall_ || !isCutOff || frames_.empty()) return;
   Frame& frame = frames_.back();
@@ -188,6 +211,10 @@ bool Machine::readTaggedRecords() {
       case Tag::Returned:
         ++next_;
         noteReturn();
+        break;
+      case Tag::TailCall:
+        ++next_;
+        leaveByTailCall();
         break;
       case Tag::Errno: {
         const char* value = skip(1 + sizeof(int)) + 1;

@@ -43,13 +43,14 @@ class Drafter {
   }
 
   /// After the last chunk that the dump has of a stream.
-  void endStream(bool isAncestor) {
-    if (previous_ == nullptr) return;
-    const auto ending = previous_->ending;
-    const bool goesOn = ending == format::ChunkEnding::InCall || ending == format::ChunkEnding::AtCheck ||
-                        ending == format::ChunkEnding::Abandoned;
-    if (goesOn && !isAncestor)
-      addGap(*previous_, previous_->endStamp, UINT64_MAX - 1, damage_ != nullptr ? damage_ : &kMissing);
+  void endStream(const StoredChunk& last) {
+    const format::ChunkEnding ending = last.entry->ending;
+    const bool isFinal = ending == format::ChunkEnding::Open || ending == format::ChunkEnding::Faulted ||
+                         ending == format::ChunkEnding::Last;
+    if (damage_ != nullptr || (!isFinal && last.entry->endStamp < last.stampLimit)) {
+      addGap(*last.entry, previous_ != nullptr ? previous_->endStamp : 0, last.stampLimit - 1,
+             damage_ != nullptr ? damage_ : &kMissing);
+    }
     previous_ = nullptr;
     damage_ = nullptr;
   }
@@ -116,7 +117,7 @@ Timeline::Timeline(const ProcessEntries& entries, std::span<const ChunkSummary> 
     const StoredChunk& chunk = entries.chunks[i];
     drafter.addChunk(i, chunk, summaries[i]);
     if (i + 1 == summaries.size() || entries.chunks[i + 1].entry->stream != chunk.entry->stream)
-      drafter.endStream(chunk.stampLimit != UINT64_MAX);
+      drafter.endStream(chunk);
   }
   std::vector<const Draft*> order;
   order.reserve(drafter.drafts.size());

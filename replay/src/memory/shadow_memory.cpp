@@ -203,7 +203,8 @@ bool ShadowMemory::isStale(const Cell& cell, std::uint64_t address) const {
   if (cell.owner == Owner::Shared) return true;
   if (cell.owner == Owner::Constant || hazards_.of(Hazard::Library) <= cell.tick) return false;
   if (cell.owner == Owner::Library || hazards_.of(Hazard::Anything) > cell.tick) return true;
-  return hazards_.of(Hazard::Foreign) > cell.tick && (cell.owner == Owner::Exported || hasEscaped_(address, now_));
+  return hazards_.of(Hazard::Foreign) > cell.tick &&
+         (cell.owner == Owner::Exported || hasEscaped_(address, std::min(hazards_.of(Hazard::Foreign), now_)));
 }
 
 Byte ShadowMemory::at(std::uint64_t address) {

@@ -17,6 +17,7 @@ struct __reel_stream {
   unsigned char* cursor;
   unsigned char* limit;
   struct __reel_frame* top;
+  const char* deep; /* a frame below this address gives itself up for a tail call */
 };
 
 /* Runs the effects of a library function that is called through a pointer. */

@@ -14,6 +14,7 @@ enum class Tag : std::uint8_t {
   Resume,     // the call is over; opens the caller's next record
   CleanedUp,  // Resume, after a cleanup function; an unwinding thread writes it at other calls too
   Returned,   // the callee is back, and its effects follow
+  TailCall,   // the caller is gone, and the callee returns in its place
   Errno,      // 4 bytes: the thread's errno
   Keyframe,   // KeyframeRecord, then its frames, innermost first: FrameRecord and slots; then its objects: Saw
   Stamp,      // StampRecord

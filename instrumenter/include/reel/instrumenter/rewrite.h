@@ -19,6 +19,7 @@ struct RewriteOptions {
   EffectTable effects;
   bool audit = false;
   bool usesOpenMp = false;
+  bool optimises = false;
   std::map<std::string, std::string> refused;  // functions to leave as they are, and why
 };
 
