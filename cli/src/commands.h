@@ -11,8 +11,8 @@
 namespace reel::cli {
 
 inline constexpr int kDone = 0;
-inline constexpr int kAnswerIsNo = 1;
-inline constexpr int kBadInput = 2;
+inline constexpr int kAnswerIsNo = static_cast<int>(Error::Kind::NoAnswer);
+inline constexpr int kBadInput = static_cast<int>(Error::Kind::BadInput);
 
 /// What all questions about a dump have in common.
 struct Query {

@@ -60,7 +60,7 @@ class CommandLine {
     const Result<int> status = chosen_();
     if (status) return *status;
     fmt::print(stderr, "reel: {}\n", status.error().message);
-    return status.error().kind == Error::Kind::NoAnswer ? kAnswerIsNo : kBadInput;
+    return static_cast<int>(status.error().kind);
   }
 
  private:

@@ -27,9 +27,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string placeText(const replay::Recording& recording, const replay::Location& location) {
-  return location.source == nullptr
-             ? "?"
-             : fmt::format("{}:{}", printable(recording.shortNameOf(*location.source)), location.line);
+  return printable(recording.placeOf(location));
 }
 
 Progress::Progress(std::string job) : job_(std::move(job)), isOnTerminal_(isatty(STDERR_FILENO) != 0) {}

@@ -105,6 +105,10 @@ std::string_view Recording::shortNameOf(const Source& source) const {
   return source.path;
 }
 
+std::string Recording::placeOf(const Location& location) const {
+  return location.source == nullptr ? "?" : fmt::format("{}:{}", shortNameOf(*location.source), location.line);
+}
+
 Location Recording::locationOf(Moment moment) const {
   if (summary_.steps == 0) return {};
   return engine_->program->locationOf(engine_->index->stepAt({std::min(moment.step, summary_.steps - 1)}).site);

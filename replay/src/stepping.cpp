@@ -3,19 +3,21 @@
 
 namespace reel::replay {
 
-std::optional<Moment> step(const Recording& recording, Moment from, Stride stride, Direction direction) {
+std::optional<Moment> step(const Recording& recording, Moment from, Stride stride, Direction direction,
+                           std::uint32_t thread) {
   Index& index = *recording.engine().index;
   const Program& program = *recording.engine().program;
   const bool isForward = direction == Direction::Forward;
-  const std::uint32_t thread = recording.threadOf(from);
-  const bool isAtEnd = from >= recording.end();
-  if (isAtEnd && isForward) return std::nullopt;
+  if (thread == 0) thread = recording.threadOf(from);
+  // Then the thread is between two steps, and goes to the nearest.
+  const bool isBetween = from >= recording.end() || thread != recording.threadOf(from);
+  if (from >= recording.end() && isForward) return std::nullopt;
 
   const std::uint32_t first = index.timeline().segmentOfStep(from.step);
   const Segment& origin = index.segments()[first];
-  const Step start = isAtEnd ? Step{kNoSite, 0, UINT32_MAX} : index.stepAt(from);
+  const Step start = isBetween ? Step{kNoSite, 0, UINT32_MAX} : index.stepAt(from);
   const Location place = program.locationOf(start.site);
-  const std::uint32_t level = isAtEnd ? UINT32_MAX : index.entryOf(origin.chunk).level;
+  const std::uint32_t level = isBetween ? UINT32_MAX : index.entryOf(origin.chunk).level;
   const std::uint32_t deepest = stride == Stride::Into ? UINT32_MAX : start.depth - (stride == Stride::Out ? 1 : 0);
   const auto isStop = [&](const Step& step) {
     if (step.depth != start.depth || program.site(step.site).kind == format::SiteKind::LineStep) return true;

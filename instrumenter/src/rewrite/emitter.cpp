@@ -308,9 +308,10 @@ void Emitter::store(Address address, Operand value, Shape shape) {
 
 Slot Emitter::recordBlock(std::string_view pointer, unsigned size) {
   const Slot offset = reserve(size);
-  // Behind the barrier, the compiler must copy what is in memory, padding too.
-  hook(fmt::format(R"(__asm__ __volatile__("":::"memory");__builtin_memcpy(__rc+{},(const void*)({}),{});)", offset,
-                   pointer, size));
+  // A compiler that knew the pointer could make up the bytes of padding, in place of copying them.
+  hook(fmt::format(R"({{const void*__rp=(const void*)({});__asm__ __volatile__("":"+r"(__rp)::"memory");)"
+                   "__builtin_memcpy(__rc+{},__rp,{});}}",
+                   pointer, offset, size));
   return offset;
 }
 

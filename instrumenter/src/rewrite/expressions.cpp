@@ -334,7 +334,8 @@ Value FunctionRewriter::assignment(const BinaryOperator* node, Use use) {
     evaluateTarget();
     out_.mayFault();
     out_.put("{}={};", target->object, source.object);
-    captureStore(*target, &source);
+    // From a constant, the compiler may copy what it knows of the members, and other bytes between them.
+    captureStore(*target, source.isNamed && source.type.isConstQualified() ? nullptr : &source);
     return {"((void)0)", {}, ast_.VoidTy};
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -9,9 +10,10 @@
 namespace reel {
 
 struct Error {
-  enum class Kind {
-    NoAnswer,  // the question was fair, and what it names does not exist
-    BadInput,  // bad usage, or a file that cannot be read
+  /// Their numbers are the exit statuses of Reel's programs.
+  enum class Kind : std::uint8_t {
+    NoAnswer = 1,  // the question was fair, and what it names does not exist
+    BadInput = 2,  // bad usage, or a file that cannot be read
   };
   Kind kind = Kind::BadInput;
   std::string message;

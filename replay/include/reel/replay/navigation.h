@@ -18,7 +18,8 @@ Moment defaultMoment(const Recording& recording);
 enum class Direction : std::uint8_t { Forward, Backward };
 enum class Stride : std::uint8_t { Into, Over, Out };
 
-/// The next line of the moment's thread. Nothing if the thread has none that way.
-std::optional<Moment> step(const Recording& recording, Moment from, Stride stride, Direction direction);
+/// The next line of a thread; 0 is the moment's own. Nothing if the thread has none that way.
+std::optional<Moment> step(const Recording& recording, Moment from, Stride stride, Direction direction,
+                           std::uint32_t thread = 0);
 
 }  // namespace reel::replay

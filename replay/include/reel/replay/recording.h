@@ -81,6 +81,8 @@ class Recording {
   [[nodiscard]] std::vector<const Source*> sources() const;
   /// The shortest tail of its path that no other file has.
   [[nodiscard]] std::string_view shortNameOf(const Source& source) const;
+  /// FILE:LINE, with that short name.
+  [[nodiscard]] std::string placeOf(const Location& location) const;
   [[nodiscard]] Moment end() const { return {summary_.steps}; }
 
   /// Of the moment's step; for the end, of the last.

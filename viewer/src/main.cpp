@@ -1,0 +1,58 @@
+// `reel view` runs this program.
+#include <QApplication>
+#include <QCommandLineParser>
+#include <QTimer>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "reel/viewer/main_window.h"
+
+namespace {
+
+int complain(const reel::Error& error) {
+  fmt::print(stderr, "reel: {}\n", error.message);
+  return static_cast<int>(error.kind);
+}
+
+void saveWhenLoaded(reel::viewer::Cursor& cursor, QWidget& window, const QString& path) {
+  auto* timer = new QTimer(&window);
+  QObject::connect(timer, &QTimer::timeout, &window, [&, path] {
+    if (cursor.isBusy()) return;
+    QApplication::exit(
+        window.grab().save(path, "PNG") ? 0 : complain(reel::badInput("cannot write {}", path.toStdString()).value()));
+  });
+  timer->start(std::chrono::milliseconds(20));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  QCommandLineParser parser;
+  parser.addOptions({{"at", "", "WHERE"}, {"pid", "", "PID"}, {"screenshot", "", "PNG"}});
+  if (!parser.parse({argv, argv + argc}) || parser.positionalArguments().size() != 1) {
+    return complain(reel::badInput("run the viewer as `reel view DUMP`").value());
+  }
+  const QString screenshot = parser.value("screenshot");
+  if (qEnvironmentVariableIsEmpty("DISPLAY") && qEnvironmentVariableIsEmpty("WAYLAND_DISPLAY") &&
+      qEnvironmentVariableIsEmpty("QT_QPA_PLATFORM")) {
+    if (screenshot.isEmpty())
+      return complain(
+          reel::badInput("there is no display; use `reel print` and `reel stack`, or --screenshot").value());
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+  }
+  int qtArguments = 1;
+  const QApplication application(qtArguments, argv);
+  const std::filesystem::path dump = argv[argc - 1];  // as bytes, since a path need not be text
+
+  reel::viewer::Cursor cursor;
+  reel::viewer::MainWindow window(cursor, reel::viewer::toQString(dump.filename().string()));
+  QObject::connect(&cursor, &reel::viewer::Cursor::failed, &window, [&](const reel::Error& error) {
+    if (cursor.recording() == nullptr || !screenshot.isEmpty()) std::quick_exit(complain(error));
+  });
+  window.show();
+  cursor.open(dump, parser.isSet("pid") ? std::optional(parser.value("pid").toUInt()) : std::nullopt,
+              parser.value("at"));
+  if (!screenshot.isEmpty()) saveWhenLoaded(cursor, window, screenshot);
+  return QApplication::exec();
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "reel/viewer/cursor.h"
+
+namespace reel::viewer {
+
+VariableRow rowOf(const replay::Recording& recording, const replay::State& state, const replay::NamedValue& value);
+
+Snapshot snapshotOf(const replay::Recording& recording, const replay::State& state, std::size_t frame,
+                    const QStringList& watches);
+
+}  // namespace reel::viewer

@@ -1,0 +1,104 @@
+#include "reel/viewer/variables_model.h"
+
+#include "reel/viewer/stack_model.h"
+
+namespace reel::viewer {
+namespace {
+
+constexpr std::uint64_t kPageRows = 100;
+constexpr QLatin1Char kWatchPrefix('?');
+
+}  // namespace
+
+VariablesModel::VariablesModel(Cursor& cursor, QObject* parent) : QAbstractItemModel(parent), cursor_(cursor) {
+  connect(&cursor, &Cursor::moved, this, &VariablesModel::reload);
+}
+
+void VariablesModel::reload() {
+  const Snapshot& snapshot = *cursor_.snapshot();
+  beginResetModel();
+  earlierTexts_ = std::exchange(texts_, {});
+  root_ = std::make_unique<Node>();
+  for (const VariableRow& row : snapshot.watches) add(*root_, row, kWatchPrefix + row.name);
+  for (const VariableRow& row : snapshot.locals)
+    add(*root_, row, toQString(snapshot.location.function) + ':' + row.name);
+  if (snapshot.globalCount != 0) add(*root_, {.name = "Globals", .childCount = snapshot.globalCount}, "globals");
+  endResetModel();
+}
+
+void VariablesModel::add(Node& parent, const VariableRow& row, const QString& path) {
+  parent.children.push_back(std::make_unique<Node>(Node{row, path, &parent, static_cast<int>(parent.children.size())}));
+  texts_[path] = row.text;
+}
+
+VariablesModel::Node& VariablesModel::nodeOf(const QModelIndex& index) const {
+  return index.isValid() ? *static_cast<Node*>(index.internalPointer()) : *root_;
+}
+
+QModelIndex VariablesModel::index(int row, int column, const QModelIndex& parent) const {
+  return hasIndex(row, column, parent) ? createIndex(row, column, nodeOf(parent).children[row].get()) : QModelIndex();
+}
+
+QModelIndex VariablesModel::parent(const QModelIndex& index) const {
+  const Node* above = nodeOf(index).parent;
+  return above == nullptr || above == root_.get() ? QModelIndex() : createIndex(above->position, 0, above);
+}
+
+int VariablesModel::rowCount(const QModelIndex& parent) const {
+  return parent.column() > 0 ? 0 : static_cast<int>(nodeOf(parent).children.size());
+}
+int VariablesModel::columnCount(const QModelIndex& /*parent*/) const { return ColumnCount; }
+bool VariablesModel::hasChildren(const QModelIndex& parent) const {
+  return rowCount(parent) != 0 || (parent.column() == 0 && nodeOf(parent).row.childCount != 0);
+}
+
+bool VariablesModel::canFetchMore(const QModelIndex& parent) const {
+  const Node& node = nodeOf(parent);
+  return parent.column() == 0 && !node.isFetching &&
+         node.children.size() < std::min<std::uint64_t>(node.row.childCount, INT_MAX);
+}
+
+void VariablesModel::fetchMore(const QModelIndex& parent) {
+  if (!canFetchMore(parent)) return;
+  Node& node = nodeOf(parent);
+  node.isFetching = true;
+  const std::uint64_t first = node.children.size();
+  const auto value = node.row.value.type != nullptr ? std::optional(node.row.value) : std::nullopt;
+  cursor_.fetchRows(value, first, std::min(kPageRows, node.row.childCount - first),
+                    [this, at = QPersistentModelIndex(parent)](const Cursor::Rows& rows) {
+                      if (!at.isValid()) return;
+                      Node& filled = nodeOf(at);
+                      const int count = static_cast<int>(filled.children.size());
+                      beginInsertRows(at, count, count + static_cast<int>(rows.size()) - 1);
+                      for (const VariableRow& row : rows)
+                        add(filled, row, QString("%1/%2").arg(filled.path).arg(filled.children.size()));
+                      filled.isFetching = false;
+                      endInsertRows();
+                    });
+}
+
+QVariant VariablesModel::data(const QModelIndex& index, int role) const {
+  if (!index.isValid()) return {};
+  const Node& node = nodeOf(index);
+  const VariableRow& row = node.row;
+  switch (role) {
+    case Qt::DisplayRole: return index.column() == Name ? row.name : index.column() == Value ? row.text : row.type;
+    case Qt::ToolTipRole:
+      return row.text.isEmpty()
+                 ? QVariant()
+                 : plainToolTip(QString("%1 %2 = %3\n%4").arg(row.type, row.name, row.text, row.doubt).trimmed());
+    case PathRole: return node.path;
+    case IsDoubtfulRole: return !row.doubt.isEmpty();
+    case IsChangedRole: return earlierTexts_.value(node.path, row.text) != row.text;
+    case IsWatchRole: return node.parent == root_.get() && node.path.startsWith(kWatchPrefix);
+    case SinceRole: return row.since ? QVariant::fromValue<qulonglong>(row.since->step) : QVariant();
+    default: return {};
+  }
+}
+
+QVariant VariablesModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (orientation != Qt::Horizontal || role != Qt::DisplayRole) return {};
+  return section == Name ? "Name" : section == Value ? "Value" : "Type";
+}
+
+}  // namespace reel::viewer
