@@ -107,4 +107,5 @@ struct End {
   hasAddress @4 :Bool;
   address @5 :UInt64;            # of the fault
   lostThreads @6 :UInt32;        # threads that found no room to record in
+  chunks @7 :UInt64;             # that were written for the process
 }

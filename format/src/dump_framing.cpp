@@ -157,6 +157,7 @@ void write(schema::Entry::Builder entry, const EndEntry& end) {
   out.setHasAddress(end.address.has_value());
   out.setAddress(end.address.value_or(0));
   out.setLostThreads(end.lostThreads);
+  out.setChunks(end.chunks);
 }
 
 EndEntry read(schema::End::Reader in) {
@@ -165,7 +166,8 @@ EndEntry read(schema::End::Reader in) {
           in.getSignal(),
           in.getThread(),
           in.getHasAddress() ? std::optional(in.getAddress()) : std::nullopt,
-          in.getLostThreads()};
+          in.getLostThreads(),
+          in.getChunks()};
 }
 
 }  // namespace

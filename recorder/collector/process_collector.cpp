@@ -140,6 +140,7 @@ void ProcessCollector::writeChunk(const Chunk& chunk, std::size_t size, bool isO
         {static_cast<std::uint32_t>(interrupt.offset), interrupt.enterStamp, interrupt.leaveStamp, interrupt.leaveNs});
   }
   append(std::move(entry));
+  ++chunksWritten_;
 }
 
 void ProcessCollector::writeOpenChunks() {
@@ -163,8 +164,10 @@ void ProcessCollector::finish(std::optional<int> waitStatus) {
   writeOpenChunks();
 
   const Fault fault = memory_->fault;
-  format::EndEntry end{
-      .endNs = endNs_, .signal = memory_->isFaultFatal != 0 ? fault.signal : 0, .lostThreads = memory_->lostThreads};
+  format::EndEntry end{.endNs = endNs_,
+                       .signal = memory_->isFaultFatal != 0 ? fault.signal : 0,
+                       .lostThreads = memory_->lostThreads,
+                       .chunks = chunksWritten_};
   if (waitStatus && WIFEXITED(*waitStatus)) end.exitCode = WEXITSTATUS(*waitStatus);
   if (waitStatus && WIFSIGNALED(*waitStatus)) end.signal = WTERMSIG(*waitStatus);
   if (end.signal != 0 && end.signal == fault.signal) {

@@ -77,6 +77,7 @@ class ProcessCollector {
   std::uint32_t notesTaken_ = 0;
   std::uint64_t endNs_ = 0;
   std::map<std::uint64_t, format::ThreadNameEntry> threads_;  // by pthread_t
+  std::atomic<std::uint64_t> chunksWritten_ = 0;
   std::atomic<bool> isStopping_ = false;
   std::vector<std::thread> workers_;
 };

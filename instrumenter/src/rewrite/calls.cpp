@@ -64,7 +64,14 @@ Value FunctionRewriter::call(const CallExpr* node, Use use) {
   if (callee != nullptr) {
     if (auto result = builtin(node, *callee, use)) return *result;
     invocation.effects = unit_.effectsOf(*callee, callee->getName());
-    if (invocation.effects != nullptr && invocation.effects->arity > node->getNumArgs()) invocation.effects = nullptr;
+    if (const Effects* effects = invocation.effects; effects != nullptr && effects->arity > node->getNumArgs()) {
+      if (!effects->isBuiltIn) {
+        throw BadEffects(fmt::format("{}:{}: error: the effects name ${}, and the call of '{}' has only {} arguments",
+                                     effects->file, effects->clauses.front().line, effects->arity,
+                                     callee->getNameAsString(), node->getNumArgs()));
+      }
+      invocation.effects = nullptr;
+    }
     invocation.call = {.kind = kindOf(*callee, invocation.effects), .callee = callee->getNameAsString()};
     invocation.calleeText = invocation.call.callee;
     if (invocation.call.kind == CallKind::Internal && unit_.formOf(*callee) != Form::Guarded) {

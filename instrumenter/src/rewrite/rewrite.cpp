@@ -20,6 +20,20 @@ namespace {
 /// Both Clang and the rewriter recurse as deep as the source nests.
 constexpr unsigned kStackBytes = 1U << 30;
 
+bool namesAnything(const Stmt* node) {
+  const auto* name = dyn_cast<DeclRefExpr>(node);
+  return (name != nullptr && !isa<EnumConstantDecl>(name->getDecl())) ||
+         llvm::any_of(node->children(), [](const Stmt* child) { return child != nullptr && namesAnything(child); });
+}
+
+/// The compiler drops a static that nothing uses. It is kept for the user to see, unless it is large or needs others.
+bool isHarmlessToKeep(const VarDecl& variable) {
+  constexpr std::int64_t kLargestBytes = 1024;
+  const auto size = variable.getASTContext().getTypeSizeInCharsIfKnown(variable.getType());
+  return size && size->getQuantity() <= kLargestBytes && !variable.hasAttr<SectionAttr>() &&
+         (variable.getAnyInitializer() == nullptr || !namesAnything(variable.getAnyInitializer()));
+}
+
 class UnitRewriter {
  public:
   UnitRewriter(ASTContext& ast, const std::string& text, const RewriteOptions& options,
@@ -69,7 +83,7 @@ class UnitRewriter {
     if (const auto* variable = dyn_cast<VarDecl>(&declaration)) {
       if (variable->getInit() != nullptr) noteFunctionsNamed(variable->getInit(), true);
       const bool isEmitted = variable->hasDefinition() != VarDecl::DeclarationOnly &&
-                             (variable->isExternallyVisible() || variable->isUsed());
+                             (variable->isExternallyVisible() || variable->isUsed() || isHarmlessToKeep(*variable));
       if (isProjectCode && isEmitted && !variable->isInvalidDecl() && variable->getStorageClass() != SC_Register)
         unit_.globalIndex(*variable);
     }
@@ -160,11 +174,14 @@ Result<Rewritten> rewrite(const std::string& text, const RewriteOptions& options
         result = UnitRewriter(ast, text, options, errors).run();
       } catch (const Unsupported& reason) {
         result = badInput("{}", reason.what());
+      } catch (const BadEffects& mistake) {
+        result = Rewritten{.mistake = mistake.what()};
       }
     });
   };
   llvm::CrashRecoveryContext::Enable();
-  if (!llvm::CrashRecoveryContext().RunSafelyOnThread(work, kStackBytes)) return badInput("the instrumenter crashed on it");
+  if (!llvm::CrashRecoveryContext().RunSafelyOnThread(work, kStackBytes))
+    return badInput("the instrumenter crashed on it");
   return result;
 }
 

@@ -72,6 +72,7 @@ class Compilation {
 
     // Where the compiler refuses a function's hooks, that function goes without.
     while (rewritten) {
+      if (!rewritten->mistake.empty()) return fail(rewritten->mistake);
       const std::string diagnostics = compile(rewritten->text);
       if (diagnostics.empty()) {
         for (const std::string& warning : rewritten->warnings) fmt::print(stderr, "{}\n", warning);

@@ -30,6 +30,11 @@ Result<std::uint32_t> choose(const std::map<std::uint32_t, Process>& processes, 
 }
 
 void addEntries(const Process& process, std::uint64_t stampLimit, std::uint32_t idLimit, ProcessEntries& out) {
+  const auto isChunk = [](const StoredEntry* stored) {
+    return std::holds_alternative<ChunkEntry>(stored->entry.content);
+  };
+  out.hasAllChunks = out.hasAllChunks && process.end != nullptr &&
+                     std::cmp_equal(process.end->chunks, std::ranges::count_if(process.entries, isChunk));
   for (const StoredEntry* stored : process.entries) {
     const auto& content = stored->entry.content;
     if (const auto* image = std::get_if<ImageEntry>(&content)) out.images.push_back(image);
@@ -88,7 +93,6 @@ Result<ProcessEntries> entriesOfProcess(const DumpReader& dump, std::optional<st
     const std::int32_t parent = child.process->start->parent;
     if (parent < 0 || std::cmp_greater_equal(parent, index) || !processes.contains(parent)) break;
     index = parent;
-    out.forkStamps.push_back(child.process->start->forkStamp);
     line.push_back(
         {&processes[index], child.process->start->forkStamp, std::min(child.idLimit, firstIdOf(*child.process))});
   }

@@ -21,7 +21,7 @@ struct ProcessEntries {
   std::vector<ProcessSummary> processes;
   std::size_t chosen = 0;
   const format::ProcessEntry* start = nullptr;  // of the eldest ancestor
-  std::vector<std::uint64_t> forkStamps;
+  bool hasAllChunks = true;
   std::map<std::uint64_t, const format::TableEntry*> tables;
   std::vector<const format::ImageEntry*> images;
   std::vector<const format::ModuleEntry*> modules;

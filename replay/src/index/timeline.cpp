@@ -42,11 +42,11 @@ class Drafter {
     if (last.stepCount != 0) addPoint(last.thread, stored.stampLimit, Hazard::Anything, last.endNs);
   }
 
-  /// After the last chunk that the dump has of a stream.
-  void endStream(const StoredChunk& last) {
+  /// After the last chunk that the dump has of a stream. A thread may have died between two chunks.
+  void endStream(const StoredChunk& last, bool hasAllChunks) {
     const format::ChunkEnding ending = last.entry->ending;
-    const bool isFinal = ending == format::ChunkEnding::Open || ending == format::ChunkEnding::Faulted ||
-                         ending == format::ChunkEnding::Last;
+    const bool isFinal = hasAllChunks || ending == format::ChunkEnding::Open ||
+                         ending == format::ChunkEnding::Faulted || ending == format::ChunkEnding::Last;
     if (damage_ != nullptr || (!isFinal && last.entry->endStamp < last.stampLimit)) {
       addGap(*last.entry, previous_ != nullptr ? previous_->endStamp : 0, last.stampLimit - 1,
              damage_ != nullptr ? damage_ : &kMissing);
@@ -117,7 +117,7 @@ Timeline::Timeline(const ProcessEntries& entries, std::span<const ChunkSummary> 
     const StoredChunk& chunk = entries.chunks[i];
     drafter.addChunk(i, chunk, summaries[i]);
     if (i + 1 == summaries.size() || entries.chunks[i + 1].entry->stream != chunk.entry->stream)
-      drafter.endStream(chunk);
+      drafter.endStream(chunk, entries.hasAllChunks);
   }
   std::vector<const Draft*> order;
   order.reserve(drafter.drafts.size());

@@ -92,6 +92,7 @@ struct EndEntry {
   std::uint32_t thread = 0;
   std::optional<std::uint64_t> address;
   std::uint32_t lostThreads = 0;
+  std::uint64_t chunks = 0;
 };
 
 struct Entry {

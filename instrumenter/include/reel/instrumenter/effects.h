@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,12 @@ struct Effects {
   bool isBuiltIn = false;
   bool isContained = false;  // the function touches no memory of its own library either
   bool writes = false;
+};
+
+/// Effects do not fit the function that they describe. The message names their file and line.
+class BadEffects : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 class EffectTable {

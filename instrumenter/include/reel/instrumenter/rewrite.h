@@ -34,6 +34,7 @@ struct Rewritten {
   std::string text;  // preprocessed C, with hooks and the module table
   std::vector<HookedFunction> hooked;
   std::vector<std::string> warnings;  // one for each function that stays as it was
+  std::string mistake;                // in reel.toml; then there is no text
 };
 
 /// Adds hooks to one translation unit, as the real compiler preprocessed it.

@@ -1,0 +1,37 @@
+#include "range_set.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck.h>
+
+#include <set>
+
+namespace reel::replay {
+namespace {
+
+TEST(RangeSet, HoldsExactlyTheBytesThatWereGathered) {
+  EXPECT_TRUE(rc::check([](const std::vector<std::pair<std::uint16_t, std::uint8_t>>& accesses) {
+    constexpr std::uint64_t kSpread = 37;  // far enough that lines push each other out of the gatherer
+    RangeGatherer gatherer;
+    std::set<std::uint64_t> bytes;
+    for (const auto& [place, length] : accesses) {
+      const std::uint64_t size = length % 3 == 0 ? 2 * length : length % 9;
+      gatherer.add(place * kSpread, size);
+      for (std::uint64_t i = 0; i < size; ++i) bytes.insert(place * kSpread + i);
+    }
+    const RangeSet set = gatherer.take();
+    std::uint64_t total = 0;
+    for (const Range range : set.ranges()) total += range.size();
+    RC_ASSERT(total == bytes.size());
+    for (const std::uint64_t byte : bytes)
+      RC_ASSERT(set.maskIn(Range::at(byte, 2)) == (bytes.contains(byte + 1) ? 3U : 1U));
+  }));
+}
+
+TEST(RangeSet, ARangeAtTheTopOfMemoryDoesNotWrap) {
+  const RangeSet set({Range::at(UINT64_MAX - 2, 100)});
+  EXPECT_EQ(set.maskIn(Range::at(0, 64)), 0U);
+  EXPECT_EQ(set.maskIn(Range::at(UINT64_MAX - 3, 3)), 6U);
+}
+
+}  // namespace
+}  // namespace reel::replay
