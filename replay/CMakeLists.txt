@@ -8,7 +8,9 @@ reel_library(replay
   src/hits.cpp
   src/index/blocks.cpp
   src/index/chunk_summary.cpp
+  src/index/footprints.cpp
   src/index/index.cpp
+  src/index/index_file.cpp
   src/index/timeline.cpp
   src/memory/escapes.cpp
   src/memory/memory.cpp

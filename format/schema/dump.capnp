@@ -84,6 +84,7 @@ struct Chunk {
   endNs @9 :UInt64;
   interrupts @10 :List(Interrupt);
   records @11 :Packed;
+  endDepth @12 :UInt32;          # the frames that live on, for ChunkEnding::Abandoned
 
   struct Interrupt {
     offset @0 :UInt32;           # bytes of records that were complete when a signal handler began

@@ -1,8 +1,16 @@
 // Moves lists and bytes between std types and Cap'n Proto messages.
 #pragma once
 
-#include <capnp/blob.h>
-#include <capnp/message.h>
+#include <kj/string.h>
+
+#if defined(__clang__) && __cpp_impl_three_way_comparison
+namespace kj {
+/// Cap'n Proto 0.9 counts on C++20 to turn this comparison round, which Clang does not do.
+inline bool operator==(const char* a, const StringPtr& b) { return b.operator==(a); }
+}  // namespace kj
+#endif
+
+#include <capnp/serialize.h>
 
 #include <string>
 #include <string_view>

@@ -1,6 +1,5 @@
 #include "dump_framing.h"
 
-#include <capnp/serialize.h>
 #include <xxhash.h>
 
 #include <cstring>
@@ -107,6 +106,7 @@ void write(schema::Entry::Builder entry, const ChunkEntry& chunk) {
   out.setLevel(chunk.level);
   out.setEnding(static_cast<std::uint8_t>(chunk.ending));
   out.setEndSite(chunk.endSite);
+  out.setEndDepth(chunk.endDepth);
   out.setStartStamp(chunk.startStamp);
   out.setEndStamp(chunk.endStamp);
   out.setStartNs(chunk.startNs);
@@ -127,6 +127,7 @@ ChunkEntry read(schema::Chunk::Reader in) {
           in.getLevel(),
           static_cast<ChunkEnding>(in.getEnding()),
           in.getEndSite(),
+          in.getEndDepth(),
           in.getStartStamp(),
           in.getEndStamp(),
           in.getStartNs(),
@@ -172,7 +173,7 @@ EndEntry read(schema::End::Reader in) {
 
 }  // namespace
 
-std::uint64_t checksumOf(std::string_view message) { return XXH3_64bits(message.data(), message.size()); }
+std::uint64_t checksumOf(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
 std::string_view encodeFrame(const Entry& entry, std::string& buffer) {
   capnp::MallocMessageBuilder message;

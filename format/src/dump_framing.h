@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "reel/format/checksum.h"
 #include "reel/format/dump_entries.h"
 
 namespace reel::format {
@@ -27,7 +28,5 @@ std::string_view encodeFrame(const Entry& entry, std::string& buffer);
 
 /// The entry points into `message`, which must be aligned to 8 bytes.
 [[nodiscard]] Result<Entry> decodeEntry(std::string_view message);
-
-std::uint64_t checksumOf(std::string_view message);
 
 }  // namespace reel::format

@@ -1,7 +1,5 @@
 #include "reel/format/module_table.h"
 
-#include <capnp/serialize.h>
-
 #include <cstring>
 
 #include "capnp_values.h"

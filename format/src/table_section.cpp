@@ -1,8 +1,8 @@
 #include "reel/format/table_section.h"
 
-#include <xxhash.h>
-
 #include <cstring>
+
+#include "reel/format/checksum.h"
 
 namespace reel::format {
 namespace {
@@ -19,8 +19,7 @@ SectionPiece toSectionPiece(const ModuleTable& table) {
   const std::string message = encodeModuleTable(table);
   std::string buffer;
   const Packed packed = pack(message, buffer);
-  const PieceHeader header{XXH3_64bits(message.data(), message.size()), packed.size,
-                           static_cast<std::uint32_t>(packed.lz4.size())};
+  const PieceHeader header{checksumOf(message), packed.size, static_cast<std::uint32_t>(packed.lz4.size())};
   return {header.hash, std::string(reinterpret_cast<const char*>(&header), sizeof header).append(packed.lz4)};
 }
 

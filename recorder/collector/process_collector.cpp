@@ -129,6 +129,7 @@ void ProcessCollector::writeChunk(const Chunk& chunk, std::size_t size, bool isO
       .level = chunk.level,
       .ending = isOpen ? openEnding : chunk.ending,
       .endSite = isOpen ? 0 : chunk.endSite,
+      .endDepth = isOpen ? 0 : chunk.endDepth,
       .startStamp = chunk.startStamp,
       .endStamp = isOpen ? memory_->stamps + 1 : chunk.endStamp,
       .startNs = chunk.startNs,

@@ -1,12 +1,14 @@
 // The verbs in which the effects of unrecorded functions are described.
 #include <getopt.h>
 #include <netdb.h>
+#include <sys/shm.h>
 #include <sys/uio.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
 
+#include "runtime/guards.h"
 #include "runtime/thread.h"
 
 using namespace reel;
@@ -144,6 +146,12 @@ void __reel_reads_into_block(Pointer pointer, long size, Pointer old) {
   }
   __reel_frees(old);
   __reel_allocates(pointer, size);
+}
+
+void __reel_shares_segment(Pointer pointer, int id) {
+  const runtime::KeepErrno guard;
+  shmid_ds segment{};
+  if (shmctl(id, IPC_STAT, &segment) == 0) __reel_shares(pointer, static_cast<long>(segment.shm_segsz));
 }
 
 void __reel_keeps(Pointer pointer) { addSized(Tag::Escaped, pointer, 1); }

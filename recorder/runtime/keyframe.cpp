@@ -86,10 +86,14 @@ __reel_frame* follow(__reel_frame* link) {
   return isWhole ? frame : nullptr;
 }
 
-unsigned char* writeKeyframe(unsigned char* out, __reel_stream& stream, KeyframeOptions options) {
+unsigned depthOf(__reel_stream& stream) {
   stream.top = follow(stream.top);
   countDepths(stream.top);
-  format::KeyframeRecord keyframe{.unwinds = options.unwinds, .depth = stream.top != nullptr ? stream.top->depth : 0};
+  return stream.top != nullptr ? stream.top->depth : 0;
+}
+
+unsigned char* writeKeyframe(unsigned char* out, __reel_stream& stream, KeyframeOptions options) {
+  format::KeyframeRecord keyframe{.unwinds = options.unwinds, .depth = depthOf(stream)};
   unsigned char* next = out + sizeof keyframe;
   for (__reel_frame* frame = stream.top; frame != nullptr;) {
     next = put(next, format::FrameRecord{frame->function >> 8, frame->site & ((1U << format::kSiteBits) - 1),

@@ -17,6 +17,9 @@ inline constexpr std::ptrdiff_t kLargestKeyframeBytes = std::ptrdiff_t{56} * 102
 /// return to a frame that was left out finds its link marked, and asks for another keyframe.
 unsigned char* writeKeyframe(unsigned char* out, __reel_stream& stream, KeyframeOptions options);
 
+/// How many frames the stream has.
+unsigned depthOf(__reel_stream& stream);
+
 /// The frame that a link leads to; null if there is none, or unrecorded code has unwound it.
 __reel_frame* follow(__reel_frame* link);
 

@@ -120,6 +120,7 @@ extern "C" {
 [[gnu::weak]] sighandler_t reelSignal(int signal, sighandler_t handler) asm("signal");
 [[gnu::weak]] sighandler_t reelSysvSignal(int signal, sighandler_t handler) asm("__sysv_signal");
 [[gnu::weak, gnu::alias("__sysv_signal")]] sighandler_t reelNamedSysvSignal(int, sighandler_t) asm("sysv_signal");
+[[gnu::weak, gnu::alias("signal")]] sighandler_t reelBsdSignal(int, sighandler_t) asm("bsd_signal");
 #pragma GCC visibility pop
 }
 

@@ -122,6 +122,7 @@ void Writer::closeChunk(ChunkEnding ending) {
   Chunk& chunk = *std::exchange(chunk_, nullptr);
   chunk.ending = ending;
   chunk.endSite = ending == ChunkEnding::AtCheck ? stream()->top->site & ((1U << format::kSiteBits) - 1) : 0;
+  chunk.endDepth = ending == ChunkEnding::Abandoned ? depthOf(*stream()) : 0;
   chunk.size = stream()->cursor - chunk.records.data();
   chunk.endStamp = nextStamp();
   chunk.endNs = clockNs();

@@ -46,6 +46,7 @@ struct Chunk {
   std::uint32_t level;
   format::ChunkEnding ending;
   std::uint32_t endSite;
+  std::uint32_t endDepth;
   std::uint32_t size;  // once it is full; until then the stream's cursor tells
   std::uint64_t startStamp;
   std::uint64_t endStamp;

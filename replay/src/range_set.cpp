@@ -7,7 +7,7 @@
 namespace reel::replay {
 
 RangeSet::RangeSet(std::vector<Range> ranges) {
-  std::ranges::sort(ranges, {}, &Range::begin);
+  if (!std::ranges::is_sorted(ranges, {}, &Range::begin)) std::ranges::sort(ranges, {}, &Range::begin);
   std::size_t kept = 0;
   for (const Range range : ranges) {
     if (kept != 0 && range.begin <= ranges[kept - 1].end) {
@@ -17,6 +17,12 @@ RangeSet::RangeSet(std::vector<Range> ranges) {
     }
   }
   ranges_.assign(ranges.begin(), ranges.begin() + static_cast<std::ptrdiff_t>(kept));
+}
+
+RangeSet RangeSet::unite(const RangeSet& a, const RangeSet& b) {
+  std::vector<Range> both(a.ranges_.size() + b.ranges_.size());
+  std::ranges::merge(a.ranges_, b.ranges_, both.begin(), {}, &Range::begin, &Range::begin);
+  return RangeSet(std::move(both));
 }
 
 std::uint64_t RangeSet::maskIn(Range window) const {

@@ -32,7 +32,13 @@ class RangeSet {
   /// The ranges may overlap, and come in any order.
   explicit RangeSet(std::vector<Range> ranges);
 
+  static RangeSet unite(const RangeSet& a, const RangeSet& b);
+
   [[nodiscard]] std::uint64_t maskIn(Range window) const;
+  /// Whether it has any of the window's bytes that `mask` names.
+  [[nodiscard]] bool touches(Range window, std::uint64_t mask) const {
+    return mask != 0 && (maskIn(window) & mask) != 0;
+  }
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
 
  private:

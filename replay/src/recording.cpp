@@ -25,7 +25,8 @@ Result<std::unique_ptr<Engine>> openEngine(const std::filesystem::path& path, co
   auto program = Program::link(engine->entries);
   if (!program) return inFile(program.error());
   engine->program = std::move(*program);
-  auto index = Index::build(*engine->dump, engine->entries, *engine->program, options.progress);
+  auto index = Index::build(*engine->dump, engine->entries, *engine->program,
+                            IndexFile(path, engine->entries.chosen, engine->entries.chunks.size()), options.progress);
   if (!index) return inFile(index.error());
   engine->index = std::move(*index);
   engine->memory = std::make_unique<Memory>(*engine->program, *engine->index);

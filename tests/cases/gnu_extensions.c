@@ -39,6 +39,7 @@ int main(void) {
     double complex z = 1.5 + 2 * I;   // at: v == [1, 2, 19, 4]
     __imag__ z = creal(z) * 2;
     __m128i sums = _mm_shuffle_epi32(_mm_add_epi32((__m128i)v, (__m128i)w), 0x1b);   // at: z == 1.5 + 3i
+    sums = _mm_insert_epi16(_mm_srli_si128(_mm_slli_si128(sums, 4), 4), _mm_extract_epi16(sums, 6), 6);
     int lanes[4];
     _mm_storeu_si128((__m128i *)lanes, sums);
     struct outer o = make(7);   // at: lanes == [20, 28, 6, 2]

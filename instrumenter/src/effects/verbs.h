@@ -41,6 +41,7 @@ inline constexpr std::array kVerbs{
     Verb{"frees", 1, "__reel_frees({0});", ""},
     Verb{"unmaps", 2, "__reel_unmaps({0},{1});", ""},
     Verb{"shares", 2, "", "__reel_shares({0},{1});"},
+    Verb{"shares_segment", 2, "", "__reel_shares_segment({0},{1});"},
     Verb{"keeps", 1, "__reel_keeps({0});", ""},
     Verb{"lends", 2, "__reel_lends({0},{1});", ""},
     Verb{"permutes", 2, "__reel_lends({0},{1});", "__reel_reclaims({0},{1});", false, true},

@@ -93,7 +93,7 @@ std::optional<Value> FunctionRewriter::builtin(const CallExpr* node, const Funct
       isConst || isHint(name) || llvm::is_contained({"__builtin_va_end", "__builtin_prefetch"}, name) ||
       (isIntrinsic(callee) &&
        (!givesWritablePointer(node) || name.starts_with("__builtin_cpu") || name.starts_with("__builtin_nan"))) ||
-      (isInline && onlyComputes(callee.getBody(), 0));
+      (isInline && !givesWritablePointer(node) && onlyComputes(callee.getBody(), 0));
   if (!writesNothing) return std::nullopt;
   const std::vector<Value> values = inOrder(operands, argumentsRunBackwards());
   Value result{withOperands(node, operands, values), isHint(name) ? values[0].operand : Operand(), type};

@@ -52,8 +52,10 @@ format::Argument FunctionRewriter::argumentFor(Value& value, bool isNeeded) {
   format::Argument argument{.type = types_.indexOf(value.type),
                             .mayBePointer = integerType(value.type) && types_.sizeOf(value.type) == sizeof(void*)};
   if (!isNeeded) return argument;
-  value = known(value);
-  argument.slot = out_.slotOf(value.operand);
+  const Value recorded = known(value);
+  argument.slot = out_.slotOf(recorded.operand);
+  // A string literal stays in the call, where the compiler may act on it as it would have.
+  if (!value.text.starts_with("(\"")) value = recorded;
   return argument;
 }
 
@@ -103,7 +105,8 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
       invocation.callee != nullptr && invocation.callee->isDefined() && !unit_.isLibraryFunction(*invocation.callee);
   std::vector<std::string> texts;
   for (Value& argument : invocation.arguments) {
-    const bool isNeeded = !isOwn && call.kind != CallKind::Runtime;
+    const bool namesFunctions = call.callee == "__builtin_tgmath";  // they must stay names
+    const bool isNeeded = !isOwn && call.kind != CallKind::Runtime && !namesFunctions;
     call.arguments.push_back(argumentFor(argument, isNeeded));
     texts.push_back(argument.text);
   }

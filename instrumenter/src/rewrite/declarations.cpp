@@ -269,6 +269,10 @@ void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator,
   }
   initializing_.pop_back();
   out_.put("{} {};", specifiers, source_.splice(declarator, std::move(edits)));
+  // Should the compiler see another type than Clang does, the function goes without hooks, and shows no wrong value.
+  if (const auto size = types_.sizeOf(variable.getType()); size && unit_.options().compiler == Compiler::Gcc) {
+    out_.put("_Static_assert(sizeof {}=={},\"Clang sees another type\");", variable.getNameAsString(), *size);
+  }
 
   if (local.storage == Storage::Slot) {
     if (initializer != nullptr) out_.assign(local.slot, initial, variable.getName(), shape.value_or(Shape()));

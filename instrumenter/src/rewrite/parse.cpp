@@ -4,6 +4,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 namespace reel::instrumenter {
@@ -15,6 +16,29 @@ namespace {
 constexpr llvm::StringLiteral kGccPrelude =
 #include "gcc_prelude.inc"
     ;
+
+/// gcc's intrinsics call builtins that Clang lacks, or has with other types. The headers cast each result, so a
+/// stand-in that returns something of that size will do.
+std::string vectorBuiltinsIn(llvm::StringRef text) {
+  constexpr llvm::StringLiteral kPrefix = "__builtin_ia32_";
+  llvm::StringMap<llvm::StringRef> casts;
+  for (std::size_t at = text.find(kPrefix); at != llvm::StringRef::npos; at = text.find(kPrefix, at + 1)) {
+    llvm::StringRef before = text.take_front(at).rtrim(" \t\n(");
+    const llvm::StringRef name =
+        text.substr(at).take_while([](char letter) { return llvm::isAlnum(letter) || letter == '_'; });
+    if (before.consume_back(")")) casts.try_emplace(name, before.substr(before.rfind('(') + 1).trim());
+  }
+  std::string declarations;
+  for (const auto& [name, cast] : casts) {
+    unsigned bits = 0;
+    llvm::StringRef type = cast;
+    const bool isVector = type.consume_front("__m") && !type.consumeInteger(10, bits);
+    if (cast.starts_with("__v")) continue;  // its size is not in its name
+    declarations += fmt::format("#define {0} {0}_reel\ntypedef {1} {0}_result;\n{0}_result {0}();\n", name.str(),
+                                isVector ? fmt::format("long __attribute__((__vector_size__({})))", bits / 8) : "long");
+  }
+  return declarations;
+}
 
 using Use = llvm::function_ref<void(ASTContext&, const std::vector<ParseError>&)>;
 
@@ -55,9 +79,8 @@ class Action : public ASTFrontendAction {
 bool parse(const std::string& text, const RewriteOptions& options, Use use) {
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->addFile("/unit.c", 0, llvm::MemoryBuffer::getMemBuffer(text));
-  files->addFile(
-      "/prelude.h", 0,
-      llvm::MemoryBuffer::getMemBuffer(options.compiler == Compiler::Gcc ? kGccPrelude : llvm::StringLiteral("")));
+  const std::string prelude = options.compiler == Compiler::Gcc ? kGccPrelude.str() + vectorBuiltinsIn(text) : "";
+  files->addFile("/prelude.h", 0, llvm::MemoryBuffer::getMemBuffer(prelude));
   // The real compiler has accepted the text, so what Clang only frowns upon is no error here.
   std::vector<std::string> command{"clang",
                                    "-fsyntax-only",

@@ -137,7 +137,7 @@ std::string FunctionRewriter::loopCondition(const Stmt* loop, const Expr* test, 
     out_.check();
     out_.step();
     // Every round must leave a byte, or replay could not count them.
-    if (test == nullptr || disturbanceOf(test).mayEndChunk || test->isEvaluatable(ast_)) out_.mayFault();
+    if (test == nullptr || test->isEvaluatable(ast_, Expr::SE_AllowSideEffects)) out_.mayFault();
     if (test != nullptr) return condition(test, body, exit);
     out_.jump(body);
     return std::string("1");
@@ -294,6 +294,7 @@ void FunctionRewriter::dispatchToLabels(std::optional<Label> fallThrough) {
     });
   };
   std::vector<Label> targets;
+  targets.reserve(labels.size() + 1);
   for (const LabelDecl* label : labels) targets.push_back(leavesObjects(label) ? out_.newLabel() : labelOf(label));
   targets.push_back(fallThrough.value_or(out_.newLabel()));
   out_.dispatch(targets);

@@ -40,9 +40,7 @@ enum class EventKind : std::uint8_t {
   Nothing,
 };
 
-constexpr bool isObservation(EventKind kind) { return kind <= EventKind::Saw; }
 constexpr bool isWrite(EventKind kind) { return kind >= EventKind::Write && kind <= EventKind::Undefine; }
-constexpr bool isLifetime(EventKind kind) { return kind >= EventKind::Declare && kind <= EventKind::Share; }
 constexpr bool needsBlockSize(EventKind kind) { return kind >= EventKind::FreeBlock && kind <= EventKind::Inherit; }
 constexpr bool hasRange(EventKind kind) { return kind <= EventKind::Share; }
 

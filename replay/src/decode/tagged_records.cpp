@@ -89,6 +89,9 @@ void Machine::noteReturn() {
 }
 
 void Machine::noteEnd() {
+  if (chunk_.ending == format::ChunkEnding::Last || chunk_.ending == format::ChunkEnding::Abandoned) {
+    for (std::size_t i = frames_.size(); i > 0 && missing_ + i > chunk_.endDepth; --i) releaseObjects(frames_[i - 1]);
+  }
   if (chunk_.ending == format::ChunkEnding::Last) {  // the next thread may get the same memory for its variables
     for (const Range variable : program_.threadLocalsOf(chunk_.thread))
       emit(EventKind::Release, variable.begin, variable.size());

@@ -56,9 +56,8 @@ void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries)
   }
   for (std::size_t i = 0; i < summaries.size(); ++i) {
     summaries[i].blocks = {};
-    if (changed[i].empty()) continue;
-    changed[i].insert(changed[i].end(), summaries[i].lifetimes.ranges().begin(), summaries[i].lifetimes.ranges().end());
-    summaries[i].lifetimes = RangeSet(std::move(changed[i]));
+    RangeSet& lifetimes = summaries[i].footprint.lifetimes;
+    if (!changed[i].empty()) lifetimes = RangeSet::unite(lifetimes, RangeSet(std::move(changed[i])));
   }
 }
 

@@ -15,10 +15,7 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
     for (std::uint32_t i = piece.start.event; i < end; ++i) {
       const Event& event = chunk.events[i];
       if (hasRange(event.kind)) {
-        (isObservation(event.kind) ? observed_
-         : isWrite(event.kind)     ? written_
-                                   : lifetimes_)
-            .add(event.address, event.size);
+        gathererFor(event.kind).add(event.address, event.size);
         if (event.kind == EventKind::Allocate) summary.blocks.push_back({i, event.kind, event.address, event.size});
       } else if (needsBlockSize(event.kind)) {
         summary.blocks.push_back({i, event.kind, event.address, event.size});
@@ -32,9 +29,7 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
       }
     }
   }
-  summary.observed = observed_.take();
-  summary.written = written_.take();
-  summary.lifetimes = lifetimes_.take();
+  summary.footprint = {read_.take(), seen_.take(), written_.take(), lifetimes_.take()};
 
   const auto count = [&](std::uint32_t counter) {
     if (counts_[counter]++ == 0) summary.counts.emplace_back(counter, 0);

@@ -44,6 +44,14 @@ struct BlockEvent {
   std::uint64_t size = 0;
 };
 
+/// The bytes that events touch, by their kind.
+struct Footprint {
+  RangeSet read;
+  RangeSet seen;
+  RangeSet written;
+  RangeSet lifetimes;
+};
+
 /// What the index keeps of a chunk, to tell whether a query needs it.
 struct ChunkSummary {
   std::string damage;  // why it could not be decoded
@@ -52,9 +60,7 @@ struct ChunkSummary {
   std::uint32_t shallowestDepth = UINT32_MAX;
   std::uint32_t missingAtEnd = 0;
   bool letsEscape = false;
-  RangeSet observed;
-  RangeSet written;
-  RangeSet lifetimes;
+  Footprint footprint;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> counts;  // of sites and function entries, in order
   std::vector<Piece> pieces;
   std::vector<BlockEvent> blocks;         // until the sizes are known
@@ -68,7 +74,12 @@ class Summariser {
   ChunkSummary summarise(const DecodedChunk& chunk);
 
  private:
-  RangeGatherer observed_;
+  RangeGatherer& gathererFor(EventKind kind) {
+    return kind == EventKind::Read ? read_ : isWrite(kind) ? written_ : kind == EventKind::Saw ? seen_ : lifetimes_;
+  }
+
+  RangeGatherer read_;
+  RangeGatherer seen_;
   RangeGatherer written_;
   RangeGatherer lifetimes_;
   std::vector<std::uint32_t> counts_;

@@ -1,11 +1,10 @@
 #include "index/index.h"
 
 #include <algorithm>
-#include <atomic>
 #include <stdexcept>
-#include <thread>
 
 #include "index/blocks.h"
+#include "parallel.h"
 
 namespace reel::replay {
 namespace {
@@ -16,40 +15,45 @@ constexpr std::size_t kCachedChunks = 96;
 }  // namespace
 
 Result<std::unique_ptr<Index>> Index::build(const format::DumpReader& dump, const ProcessEntries& entries,
-                                            const Program& program, const std::function<bool(double)>& progress) {
-  std::vector<ChunkSummary> summaries(entries.chunks.size());
-  std::atomic<std::size_t> next = 0;
-  std::atomic<bool> isCancelled = false;
-  const auto work = [&] {
-    DecodedChunk decoded;
-    Summariser summariser(program);
-    for (std::size_t i = 0; !isCancelled && (i = next++) < summaries.size();) {
-      const StoredChunk& chunk = entries.chunks[i];
-      const auto done = dump.isIntact(*chunk.stored) ? decode(program, *chunk.entry, decoded)
-                                                     : badInput("it does not match its checksum");
-      if (done) {
-        summaries[i] = summariser.summarise(decoded);
-      } else {
-        summaries[i].damage =
-            fmt::format("the chunk at byte {} is damaged: {}", chunk.stored->offset, done.error().message);
-      }
-      if (progress && !progress(static_cast<double>(i) / static_cast<double>(summaries.size()))) isCancelled = true;
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min<std::size_t>(std::thread::hardware_concurrency(), summaries.size()); ++i)
-      helpers.emplace_back(work);
-    work();
+                                            const Program& program, const IndexFile& file,
+                                            const std::function<bool(double)>& progress) {
+  auto saved = file.load();
+  std::unique_ptr<Index> index(new Index(dump, entries, program));
+  std::vector<ChunkSummary>& summaries = index->summaries_;
+  if (saved) {
+    summaries = std::move(*saved);
+  } else if (!index->summarise(progress)) {
+    return noAnswer("opening was cancelled");
   }
-  if (isCancelled) return noAnswer("opening was cancelled");
-  return std::unique_ptr<Index>(new Index(entries, program, std::move(summaries)));
+  const Timeline& timeline = index->timeline_.emplace(entries, summaries);
+  if (!saved) {
+    findBlockSizes(timeline, summaries);
+    file.save(summaries);
+  }
+  for (ChunkSummary& summary : summaries) summary.pieces = {};
+  index->footprints_.emplace(timeline, summaries);
+  return index;
 }
 
-Index::Index(const ProcessEntries& entries, const Program& program, std::vector<ChunkSummary> summaries)
-    : entries_(entries), program_(program), summaries_(std::move(summaries)), timeline_(entries, summaries_) {
-  findBlockSizes(timeline_, summaries_);
-  for (ChunkSummary& summary : summaries_) summary.pieces = {};
+bool Index::summarise(const std::function<bool(double)>& progress) {
+  summaries_.resize(entries_.chunks.size());
+  return inParallel(summaries_.size(), [&] {
+    return [&, decoded = DecodedChunk(), summariser = Summariser(program_)](std::size_t i) mutable {
+      if (const auto done = decodeChecked(i, decoded, {})) {
+        summaries_[i] = summariser.summarise(decoded);
+      } else {
+        summaries_[i].damage = done.error().message;
+      }
+      return !progress || progress(static_cast<double>(i) / static_cast<double>(summaries_.size()));
+    };
+  });
+}
+
+Result<void> Index::decodeChecked(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const {
+  const format::StoredEntry& stored = *entries_.chunks[chunk].stored;
+  const auto done = dump_.isIntact(stored) ? decode(program_, entryOf(chunk), out, options)
+                                           : badInput("it does not match its checksum");
+  return done ? done : badInput("the chunk at byte {} is damaged: {}", stored.offset, done.error().message);
 }
 
 std::shared_ptr<const DecodedChunk> Index::decoded(std::uint32_t chunk) {
@@ -69,17 +73,16 @@ std::shared_ptr<const DecodedChunk> Index::decoded(std::uint32_t chunk) {
 void Index::replay(std::uint32_t chunk, const DecodeOptions& options) { decodeAgain(chunk, scratch_, options); }
 
 void Index::decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const {
-  if (!decode(program_, entryOf(chunk), out, options))
-    throw std::runtime_error("the dump was changed while it was open");
+  if (!decodeChecked(chunk, out, options)) throw std::runtime_error("the dump has changed since it was indexed");
 }
 
 Step Index::stepAt(Moment moment) {
-  const Segment& segment = segments()[timeline_.segmentOfStep(moment.step)];
+  const Segment& segment = segments()[timeline_->segmentOfStep(moment.step)];
   return decoded(segment.chunk)->steps[segment.firstStep + moment.step - segment.step];
 }
 
 Instant Index::instantAt(Moment moment) {
-  const std::uint32_t number = timeline_.segmentOfStep(moment.step);
+  const std::uint32_t number = timeline_->segmentOfStep(moment.step);
   const Segment& segment = segments()[number];
   const auto tickOf = [&](std::uint64_t step) {
     return step >= segment.step + segment.stepCount ? segment.endTick()
@@ -89,7 +92,7 @@ Instant Index::instantAt(Moment moment) {
 }
 
 std::optional<Instant> Index::instantAt(std::uint32_t chunk, Progress progress) const {
-  const auto& own = timeline_.segmentsOf(chunk);
+  const auto& own = timeline_->segmentsOf(chunk);
   const auto found = std::ranges::partition_point(own, [&](std::uint32_t number) {
     const Segment& segment = segments()[number];
     return segment.firstEvent + segment.eventCount < progress.event ||
@@ -101,7 +104,7 @@ std::optional<Instant> Index::instantAt(std::uint32_t chunk, Progress progress) 
 }
 
 Moment Index::momentAt(Tick tick) {
-  const std::uint32_t index = timeline_.segmentOfTick(tick);
+  const std::uint32_t index = timeline_->segmentOfTick(tick);
   const Segment& segment = segments()[index];
   if (segment.chunk != kNoChunk) {
     const auto chunk = decoded(segment.chunk);

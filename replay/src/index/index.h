@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "decode/decoder.h"
-#include "index/timeline.h"
+#include "index/footprints.h"
+#include "index/index_file.h"
 
 namespace reel::replay {
 
@@ -22,13 +23,15 @@ struct Instant {
 /// Says which chunks a query needs, and decodes them.
 class Index {
  public:
-  /// One pass over all chunks, on all cores.
+  /// One pass over all chunks, on all cores, unless the file has its results.
   [[nodiscard]] static Result<std::unique_ptr<Index>> build(const format::DumpReader& dump,
                                                             const ProcessEntries& entries, const Program& program,
+                                                            const IndexFile& file,
                                                             const std::function<bool(double)>& progress);
 
-  [[nodiscard]] const Timeline& timeline() const { return timeline_; }
-  [[nodiscard]] const std::vector<Segment>& segments() const { return timeline_.segments(); }
+  [[nodiscard]] const Timeline& timeline() const { return *timeline_; }
+  [[nodiscard]] const FootprintTree& footprints() const { return *footprints_; }
+  [[nodiscard]] const std::vector<Segment>& segments() const { return timeline_->segments(); }
   [[nodiscard]] const std::vector<ChunkSummary>& summaries() const { return summaries_; }
   [[nodiscard]] const format::ChunkEntry& entryOf(std::uint32_t chunk) const { return *entries_.chunks[chunk].entry; }
 
@@ -46,13 +49,18 @@ class Index {
   [[nodiscard]] Moment momentAt(Tick tick);
 
  private:
-  Index(const ProcessEntries& entries, const Program& program, std::vector<ChunkSummary> summaries);
+  Index(const format::DumpReader& dump, const ProcessEntries& entries, const Program& program)
+      : dump_(dump), entries_(entries), program_(program) {}
+  bool summarise(const std::function<bool(double)>& progress);
+  [[nodiscard]] Result<void> decodeChecked(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
   void decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
 
+  const format::DumpReader& dump_;
   const ProcessEntries& entries_;
   const Program& program_;
   std::vector<ChunkSummary> summaries_;
-  Timeline timeline_;
+  std::optional<Timeline> timeline_;
+  std::optional<FootprintTree> footprints_;
   std::list<std::pair<std::uint32_t, std::shared_ptr<DecodedChunk>>> cache_;  // the latest first
   DecodedChunk scratch_;
 };

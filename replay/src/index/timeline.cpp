@@ -165,7 +165,7 @@ void Timeline::findConcurrency() {
   struct Furthest {
     std::array<const Segment*, 2> two{};
   };
-  const auto sweep = [&](auto begin, auto end, auto reachesFurther) {
+  const auto sweep = [&](const auto& begin, const auto& end, auto reachesFurther) {
     std::array<Furthest, kHazardCount> furthest;
     for (auto segment = begin; segment != end; ++segment) {
       for (std::uint8_t hazard = 0; hazard < kHazardCount; ++hazard) {

@@ -163,7 +163,8 @@ std::vector<Escapes::Extent> findEscapes(const Program& program, Index& index) {
 bool Escapes::hasEscaped(std::uint64_t address, Tick tick) {
   if (!extents_) extents_ = findEscapes(program_, index_);
   auto next = std::ranges::upper_bound(*extents_, address, {}, [](const Extent& extent) { return extent.range.begin; });
-  while (next != extents_->begin() && (--next)->furthestEnd > address) {
+  while (next != extents_->begin() && std::prev(next)->furthestEnd > address) {
+    --next;
     if (next->range.end <= address) continue;
     const auto time = std::ranges::lower_bound(next->times, tick, {}, &std::pair<Tick, Tick>::second);
     if (time != next->times.end() && time->first <= tick) return true;

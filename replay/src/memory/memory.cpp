@@ -28,6 +28,11 @@ struct Latest {
   }
 };
 
+std::uint64_t maskOf(const Event& event, Range window) {
+  const bool misses = event.address >= window.end || event.address + event.size <= window.begin;
+  return misses || !hasRange(event.kind) ? 0 : event.range().maskIn(window);
+}
+
 bool givesNewContent(EventKind kind) { return kind >= EventKind::Declare && kind <= EventKind::Load; }
 
 }  // namespace
@@ -48,47 +53,67 @@ void Memory::read(Instant instant, std::uint64_t address, std::span<Byte> out) {
 
 /// Those that decide the window's bytes at `tick`, in order.
 std::vector<std::uint32_t> Memory::segmentsBefore(Tick tick, Range window) {
-  const Timeline& timeline = index_.timeline();
   const std::uint64_t all = window.maskIn(window);
   Latest born;
   Latest written;
-  Latest observed;
+  Latest read;
+  Latest seen;
   std::uint64_t earliestWriteStamp = UINT64_MAX;  // a write in a segment that ends after this may race with one found
   std::set<std::uint32_t> found;
-  for (const std::uint32_t chunk : timeline.chunksBackwards()) {
-    const auto& own = timeline.segmentsOf(chunk);
-    if (index_.segments()[own.front()].tick >= tick) continue;
-    const Segment& last = index_.segments()[own.back()];
-    const Tick bound = std::min(tick, last.endTick());
+  const auto matters = [&](const FootprintTree::Node& node) {
+    if (node.firstTick >= tick) return false;
+    const Tick bound = std::min(tick, node.endTick);
+    const Footprint& bytes = *node.footprint;
     const std::uint64_t unborn = born.open(all, bound);
-    if (unborn == 0) break;
-    const ChunkSummary& summary = index_.summaries()[chunk];
-    const std::uint64_t unwritten = last.to > earliestWriteStamp ? unborn : written.open(unborn, bound);
-    const std::uint64_t unobserved = observed.open(written.open(unborn, bound), bound);
-    if ((summary.lifetimes.maskIn(window) & unborn) == 0 &&
-        (unwritten == 0 || (summary.written.maskIn(window) & unwritten) == 0) &&
-        (unobserved == 0 || (summary.observed.maskIn(window) & unobserved) == 0)) {
-      continue;
-    }
+    const std::uint64_t unwritten = written.open(unborn, bound);
+    const std::uint64_t unread = read.open(unwritten, bound);
+    return bytes.lifetimes.touches(window, unborn) ||
+           bytes.written.touches(window, node.lastStamp > earliestWriteStamp ? unborn : unwritten) ||
+           bytes.read.touches(window, unread) || bytes.seen.touches(window, seen.open(unread, bound));
+  };
+  index_.footprints().search(true, matters, [&](std::uint32_t chunk) {
     const auto decoded = index_.decoded(chunk);
-    for (const std::uint32_t number : own) {
+    for (const std::uint32_t number : index_.timeline().segmentsOf(chunk)) {
       const Segment& segment = index_.segments()[number];
       Tick now = segment.tick;
       for (const Event& event : eventsOf(segment, *decoded)) {
-        if (now++ >= tick) break;
-        if (event.address >= window.end || !hasRange(event.kind)) continue;
-        const std::uint64_t mask = event.range().maskIn(window);
+        if (now++ >= tick) return;
+        const std::uint64_t mask = maskOf(event, window);
         if (mask == 0) continue;
         found.insert(found.end(), number);
         if (givesNewContent(event.kind)) born.raise(mask, now);
-        if (event.kind == EventKind::Read) observed.raise(mask, now);
+        if (event.kind == EventKind::Read) read.raise(mask, now);
+        if (event.kind == EventKind::Saw) seen.raise(mask, now);
         if (!isWrite(event.kind)) continue;
         if (written.open(mask, now) != 0) earliestWriteStamp = std::min(earliestWriteStamp, segment.horizon);
         written.raise(mask, now);
       }
     }
-  }
+  });
   return {found.begin(), found.end()};
+}
+
+/// The first from `first` on in which the program touches one of the bytes; null if there is none.
+const Segment* Memory::nextSegmentTouching(const Segment& first, Range window, std::uint64_t mask) {
+  const Segment* best = nullptr;
+  const auto matters = [&](const FootprintTree::Node& node) {
+    const Footprint& bytes = *node.footprint;
+    return node.endTick > first.tick && (best == nullptr || node.firstTick < best->tick) &&
+           (bytes.read.touches(window, mask) || bytes.written.touches(window, mask) ||
+            bytes.lifetimes.touches(window, mask));
+  };
+  index_.footprints().search(false, matters, [&](std::uint32_t chunk) {
+    const auto decoded = index_.decoded(chunk);
+    const auto touches = [&](const Event& event) {
+      return event.kind != EventKind::Saw && (maskOf(event, window) & mask) != 0;
+    };
+    for (const std::uint32_t number : index_.timeline().segmentsOf(chunk)) {
+      const Segment& segment = index_.segments()[number];
+      if (best != nullptr && &segment >= best) return;
+      if (&segment >= &first && std::ranges::any_of(eventsOf(segment, *decoded), touches)) best = &segment;
+    }
+  });
+  return best;
 }
 
 void Memory::readWindow(Instant instant, Range window, std::span<Byte> out) {
@@ -122,7 +147,7 @@ std::uint64_t Memory::racesAhead(const Segment& segment, Range window) {
   std::uint64_t mask = 0;
   for (const Segment* later = &segment + 1; later->horizon < segment.to; ++later) {
     if (later->chunk == kNoChunk || later->eventCount == 0 || !later->overlaps(segment)) continue;
-    if ((index_.summaries()[later->chunk].written.maskIn(window) & ~mask) == 0) continue;
+    if ((index_.summaries()[later->chunk].footprint.written.maskIn(window) & ~mask) == 0) continue;
     if (writtenIn_.size() > kMostCachedSegments) writtenIn_.clear();
     auto cached = writtenIn_.find(later);
     if (cached == writtenIn_.end()) {
@@ -143,20 +168,12 @@ void Memory::markContradictions(ShadowMemory& shadow, const Segment& segment, Ra
   std::uint64_t open = 0;
   for (std::size_t i = 0; i < out.size(); ++i)
     open |= out[i].mark.certainty == Certainty::Exact ? std::uint64_t{1} << i : 0;
-  std::uint32_t passedChunk = kNoChunk;
-  for (const Segment* next = &segment; open != 0 && next->chunk != kNoChunk; ++next) {
-    if (next->chunk == passedChunk) continue;
-    const ChunkSummary& summary = index_.summaries()[next->chunk];
-    if (((summary.observed.maskIn(window) | summary.written.maskIn(window) | summary.lifetimes.maskIn(window)) &
-         open) == 0) {
-      passedChunk = next->chunk;
-      continue;
-    }
+  for (const Segment* next = &segment; open != 0 && next != nullptr;
+       next = nextSegmentTouching(next[1], window, open)) {
     if (next != &segment) shadow.begin(*next);
     const auto chunk = index_.decoded(next->chunk);
     for (const Event& event : eventsOf(*next, *chunk).subspan(shadow.now() - next->tick)) {
-      const std::uint64_t mask =
-          hasRange(event.kind) && event.kind != EventKind::Saw ? event.range().maskIn(window) & open : 0;
+      const std::uint64_t mask = event.kind != EventKind::Saw ? maskOf(event, window) & open : 0;
       forEachBit(event.kind == EventKind::Read ? mask : 0, [&](int i) {
         const bool differs = event.bytes()[window.begin + i - event.address] != out[i].value;
         if (differs && shadow.at(window.begin + i).mark.certainty == Certainty::Exact &&
@@ -178,7 +195,7 @@ void Memory::takeOwnReads(Instant instant, Range window, std::span<Byte> out) {
   for (const Event& event :
        eventsOf(segment, *chunk).subspan(instant.tick - segment.tick, instant.stepEnd - instant.tick)) {
     if (event.kind == EventKind::Unrecorded) return;
-    const std::uint64_t mask = hasRange(event.kind) ? event.range().maskIn(window) & open : 0;
+    const std::uint64_t mask = maskOf(event, window) & open;
     forEachBit(event.kind == EventKind::Read ? mask : 0, [&](int i) {
       if (out[i].mark.certainty <= Certainty::Undefined) out[i] = {event.bytes()[window.begin + i - event.address]};
     });

@@ -22,6 +22,7 @@ class Memory {
  private:
   void readWindow(Instant instant, Range window, std::span<Byte> out);
   std::vector<std::uint32_t> segmentsBefore(Tick tick, Range window);
+  const Segment* nextSegmentTouching(const Segment& first, Range window, std::uint64_t mask);
   void markContradictions(ShadowMemory& shadow, const Segment& segment, Range window, std::span<Byte> out);
   void takeOwnReads(Instant instant, Range window, std::span<Byte> out);
 

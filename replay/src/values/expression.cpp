@@ -117,7 +117,7 @@ class Parser {
       }
       if (accept("sizeof")) {
         const Type* type = enclosedType();
-        const Type& sized = types_.completed(type != nullptr ? *type : *unary().type);
+        const Type& sized = types_.completed(type != nullptr ? type : unary().type);
         if (sized.size == 0) throw ExpressionError("the size of '{}' is not known", sized.name);
         return View::fromBits(types_.basic(TypeKind::Integer, sizeof(long), false), sized.size);
       }

@@ -94,7 +94,7 @@ Value pointerBinary(View& view, std::string_view op, const Value& left, const Va
   if (!isNumeric || !left.type->isPointer() || (op != "-" && (op != "+" || right.type->isPointer()))) {
     throw ExpressionError("'{}' does not apply to '{}' and '{}'", op, left.type->name, right.type->name);
   }
-  const Type& target = view.types().completed(*left.type->target);
+  const Type& target = view.types().completed(left.type->target);
   if (target.size == 0 && target.kind != TypeKind::Void)
     throw ExpressionError("the size of '{}' is not known", target.name);
   const auto size = static_cast<Wide>(std::max<std::uint64_t>(target.size, 1));
@@ -106,7 +106,7 @@ Value pointerBinary(View& view, std::string_view op, const Value& left, const Va
 std::optional<Value> findMember(const Value& object, std::string_view name, std::vector<std::string_view>& names) {
   constexpr std::size_t kMostNames = 100'000;  // a damaged table may have a cycle
   for (const Type::Member& field : object.type->members) {
-    const Value part = View::partOf(object, *field.type, field.bitOffset, field.bitWidth);
+    Value part = View::partOf(object, *field.type, field.bitOffset, field.bitWidth);
     if (field.name == name) return part;
     names.push_back(field.name);
     if (!field.name.empty() || field.type->size > object.type->size || names.size() > kMostNames) continue;
@@ -193,7 +193,7 @@ Value choose(View& view, const Value& condition, const Value& ifTrue, const Valu
 
 Value member(View& view, const Value& object, std::string_view name) {
   Value whole = object.type->isPointer() || object.type->isArray() ? applyUnary(view, '*', object) : object;
-  whole.type = &view.types().completed(*whole.type);
+  whole.type = &view.types().completed(whole.type);
   if (!whole.type->isRecord()) throw ExpressionError("'{}' has no members", object.type->name);
   if (whole.type->size == 0 && whole.type->members.empty())
     throw ExpressionError("no recorded file defines '{}'", whole.type->name);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <cstring>
+
+// glibc declares these for gcc alone.
+extern "C" int quadrupleToText(char* text, std::size_t size, const char* format, __float128 real) asm("strfromf128");
+extern "C" __float128 quadrupleFromText(const char* text, char** end) asm("strtof128");
 
 namespace reel::replay {
 namespace {
@@ -113,8 +116,8 @@ class Printer {
     std::array<char, 64> text{};
     constexpr int kMostDigits = 36;
     for (int digits = 1; digits <= kMostDigits; ++digits) {
-      strfromf128(text.data(), text.size(), fmt::format("%.{}g", digits).c_str(), real);
-      if (strtof128(text.data(), nullptr) == real) break;
+      quadrupleToText(text.data(), text.size(), fmt::format("%.{}g", digits).c_str(), real);
+      if (quadrupleFromText(text.data(), nullptr) == real) break;
     }
     return text.data();
   }

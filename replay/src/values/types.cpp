@@ -39,7 +39,8 @@ const Type* Types::named(std::string_view name, const Module* preferred) {
   return type;
 }
 
-const Type& Types::completed(const Type& type) {
+const Type& Types::completed(const Type* declared) {
+  const Type& type = *declared;
   if (!type.isRecord() || type.size != 0 || !type.members.empty()) return type;
   const auto [entry, isNew] = definitions_.try_emplace(std::string(type.tag), nullptr);
   if (isNew) {

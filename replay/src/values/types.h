@@ -48,7 +48,7 @@ class Types {
   /// As C names it: "struct node", "size_t". `preferred` is searched first.
   const Type* named(std::string_view name, const Module* preferred);
   /// The definition of a struct that its own module only declares, if all other modules agree on one.
-  const Type& completed(const Type& type);
+  const Type& completed(const Type* declared);
 
   const Type& pointerTo(const Type& target);
   const Type& arrayOf(const Type& element, std::uint64_t count);

@@ -85,7 +85,7 @@ Value View::partOf(const Value& whole, const Type& type, std::uint64_t bitOffset
 }
 
 Value View::dereference(const Value& pointer, std::int64_t index) {
-  const Type& target = types().completed(*pointer.type->target);
+  const Type& target = types().completed(pointer.type->target);
   const Number address = numberOf(pointer);
   if (!hasValue(address.mark.certainty)) return without(target, address.mark);
   // A variable-length array has a size only as part of a variable's type.

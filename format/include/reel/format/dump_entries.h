@@ -71,6 +71,7 @@ struct ChunkEntry {
   std::uint32_t level = 0;
   ChunkEnding ending = ChunkEnding::Open;
   std::uint32_t endSite = 0;
+  std::uint32_t endDepth = 0;
   std::uint64_t startStamp = 0;
   std::uint64_t endStamp = 0;
   std::uint64_t startNs = 0;

@@ -79,6 +79,7 @@ void __reel_reads_into_block(const volatile void* pointer, long size, const vola
 void __reel_frees(const volatile void* pointer);
 void __reel_unmaps(const volatile void* pointer, long size);
 void __reel_shares(const volatile void* pointer, long size);
+void __reel_shares_segment(const volatile void* pointer, int id);
 void __reel_keeps(const volatile void* pointer);
 void __reel_lends(const volatile void* pointer, long size);
 void __reel_reclaims(const volatile void* pointer, long size);
