@@ -12,6 +12,7 @@ reel_library(replay
   src/index/index.cpp
   src/index/index_file.cpp
   src/index/timeline.cpp
+  src/memory/escape_tracker.cpp
   src/memory/escapes.cpp
   src/memory/memory.cpp
   src/memory/shadow_memory.cpp

@@ -38,7 +38,9 @@ void unwindTo(const void* target) {
   const std::uint32_t level = levelAt(target);
   if (abandonHandlersAbove(level, firstFrameAbove(topAt(level), target))) return;
   __reel_frame* top = __reel_current->top;
-  if (top == nullptr || !isOnOwnStack(target)) return;
+  if (top == nullptr) return;
+  currentWriter().isJumping = true;
+  if (!isOnOwnStack(target)) return;
   __reel_current->top = firstFrameAbove(top, target);
   if (__reel_current->top != top) currentWriter().keyframe(true);
 }

@@ -32,23 +32,30 @@ int __reel_resume(__reel_frame* frame, const unsigned char* before) {
   return wasUnrecorded ? 1 : 0;
 }
 
-void __reel_landed(__reel_stream* stream, __reel_frame* frame, unsigned site) {
+void __reel_landed(__reel_stream* stream, __reel_frame* frame, unsigned site, int result) {
   const bool isFirstReturn =
-      std::exchange(frame->site, site) == site && stream == __reel_current && stream->top == frame;
+      std::exchange(frame->site, site) == site && result == 0 && stream == __reel_current && stream->top == frame;
   if (runtime::abandonHandlersAbove(Writer::of(stream).level(), frame)) return;
   Writer& writer = runtime::currentWriter();
   if (isFirstReturn) {
+    writer.isJumping = false;
     writer.addReturned();
     return;
   }
   const bool unwinds = runtime::isOnOwnStack(frame) && runtime::isOnOwnStack(writer.stream()->top);
   writer.stream()->top = frame;
-  writer.keyframe(unwinds);
+  // Any other jump, such as that of a cancellation, may have come in mid-step.
+  if (std::exchange(writer.isJumping, false)) {
+    writer.keyframe(unwinds);
+  } else {
+    writer.nextChunk(format::ChunkEnding::Abandoned);
+  }
 }
 
 // The frames that are left may live on in their fiber, and the next frames are not theirs.
 void __reel_leaves_stack() {
   Writer& writer = runtime::currentWriter();
   writer.stream()->top = nullptr;
+  writer.isJumping = true;
   writer.keyframe(false);
 }

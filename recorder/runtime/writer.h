@@ -54,6 +54,7 @@ class Writer {
   void restoreInChild(bool isInterrupted);
 
   std::atomic<std::uint32_t>* heldLock = nullptr;  // of the atomic operation under way
+  bool isJumping = false;  // a call has begun a jump, so a landing finds the stream between records
 
  private:
   void openChunk();

@@ -13,6 +13,7 @@ struct Range {
   static Range at(std::uint64_t address, std::uint64_t size) {
     return {address, size > ~address ? UINT64_MAX : address + size};
   }
+  friend bool operator==(Range, Range) = default;
   [[nodiscard]] bool isEmpty() const { return begin >= end; }
   [[nodiscard]] std::uint64_t size() const { return end - begin; }
   [[nodiscard]] Range within(Range other) const {

@@ -77,6 +77,12 @@ Result<Value> State::evaluate(std::string_view expression, std::size_t frame) co
 }
 
 Shown State::show(const Value& value, std::size_t most) const { return replay::show(parts_->view, value, most); }
+
+std::optional<Value> State::pointee(const Value& value) const {
+  if (!value.type->isPointer() || value.type->target->isText || childCount(value) == 0) return std::nullopt;
+  return parts_->view.dereference(value);
+}
+
 std::uint64_t State::childCount(const Value& value) const { return childCountOf(parts_->view, value); }
 NamedValue State::child(const Value& value, std::uint64_t index) const { return childOf(parts_->view, value, index); }
 

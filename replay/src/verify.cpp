@@ -12,10 +12,9 @@ class Verifier {
  public:
   explicit Verifier(Engine& engine) : engine_(engine), shadow_(engine.memory->newShadow()) {}
 
-  void run(const Segment& segment) {
+  void run(const Segment& segment, const DecodedChunk* chunk) {
     shadow_.begin(segment);
-    if (segment.chunk == kNoChunk) return;
-    const auto chunk = engine_.index->decoded(segment.chunk);
+    if (chunk == nullptr) return;
     if (&segment == &engine_.index->segments()[engine_.index->timeline().segmentsOf(segment.chunk).front()])
       verdict_.derived += chunk->audited;
     for (const Event& event : eventsOf(segment, *chunk)) {
@@ -106,10 +105,10 @@ class Verifier {
 Verdict verify(const Recording& recording, const std::function<void(double)>& progress) {
   Verifier verifier(recording.engine());
   const auto& segments = recording.engine().index->segments();
-  for (const Segment& segment : segments) {
+  recording.engine().index->forEachSegment([&](const Segment& segment, const DecodedChunk* chunk) {
     if (progress) progress(static_cast<double>(segment.tick) / static_cast<double>(segments.back().tick));
-    verifier.run(segment);
-  }
+    verifier.run(segment, chunk);
+  });
   return verifier.finish();
 }
 

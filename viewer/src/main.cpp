@@ -1,6 +1,7 @@
 // `reel view` runs this program.
 #include <QApplication>
 #include <QCommandLineParser>
+#include <QLoggingCategory>
 #include <QTimer>
 
 #include <cstdio>
@@ -40,6 +41,7 @@ int main(int argc, char** argv) {
       return complain(
           reel::badInput("there is no display; use `reel print` and `reel stack`, or --screenshot").value());
     qputenv("QT_QPA_PLATFORM", "offscreen");
+    QLoggingCategory::setFilterRules("*.warning=false");  // about all that a screen would have
   }
   int qtArguments = 1;
   const QApplication application(qtArguments, argv);

@@ -127,8 +127,9 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
                                     result.empty() ? "" : "__auto_type " + result + "=", invocation.calleeText,
                                     fmt::join(texts, ",")),
                 .tailCall = tailCallText(invocation),
-                .isAlwaysTailCall = node == forcedTailCall_,
-                .returnsTwice = invocation.callee != nullptr && returnsTwice(*invocation.callee)};
+                .isAlwaysTailCall = node == forcedTailCall_};
+  if (invocation.callee != nullptr && returnsTwice(*invocation.callee))
+    text.twiceResult = type->isScalarType() ? result : "0";
   if (call.kind == CallKind::Library) text.after = "__reel_returned();";
   if (call.kind >= CallKind::External && invocation.callee != nullptr && unit_.isLibraryFunction(*invocation.callee)) {
     // It is taken for unrecorded code, even if it calls back, and may hand things from thread to thread.

@@ -21,6 +21,7 @@ const TypeSourceInfo* writtenType(const Decl& declaration) {
 unsigned declaratorStart(const Decl& declaration, const SourceText& source) {
   unsigned start = source.offsetOf(declaration.getLocation());
   for (TypeLoc type = writtenType(declaration)->getTypeLoc(); !type.isNull(); type = type.getNextTypeLoc()) {
+    if (const auto atomic = type.getAs<AtomicTypeLoc>(); atomic && atomic.getLParenLoc().isValid()) break;
     if (const auto pointer = type.getAs<PointerTypeLoc>())
       start = std::min(start, source.offsetOf(pointer.getStarLoc()));
     if (const auto group = type.getAs<ParenTypeLoc>()) start = std::min(start, source.offsetOf(group.getLParenLoc()));

@@ -439,13 +439,13 @@ void Emitter::call(format::Call call, const CallText& text) {
         guard(fmt::format("*__rc={};{}__rT->top=__rF.h.parent;", static_cast<int>(Tag::TailCall), publish(1))),
         text.tailCall);
   }
-  hook(fmt::format("__rF.h.site={}u;{}{}", site, text.returnsTwice ? "__rS=__rT;" : "", text.before));
+  hook(fmt::format("__rF.h.site={}u;{}{}", site, text.twiceResult ? "__rS=__rT;" : "", text.before));
   text_ += text.call;
 
   std::string resume;
-  if (text.returnsTwice) {
+  if (text.twiceResult) {
     returnsTwice_ = true;
-    resume = fmt::format("__reel_landed(__rS,&__rF.h,{}u);__rT=__reel_current;", site);
+    resume = fmt::format("__reel_landed(__rS,&__rF.h,{}u,{}!=0);__rT=__reel_current;", site, *text.twiceResult);
   } else if (!isRuntime) {
     resume = fmt::format(
         "__rT=__reel_current;if(__builtin_expect({}__rT->top!=&__rF.h||__rT->cursor>__rT->limit,0))"

@@ -54,7 +54,7 @@ struct CallText {
   std::optional<std::string> ifUnrecorded;  // where only the run can tell whether the callee has hooks
   std::string tailCall;                     // leaves the function with the call, where the stack is deep
   bool isAlwaysTailCall = false;
-  bool returnsTwice = false;
+  std::optional<std::string> twiceResult;  // the result of a function that can return twice
 };
 
 /// Writes one function's hooks as C text, and beside each the instructions that read it back: the one description of

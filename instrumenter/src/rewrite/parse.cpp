@@ -40,6 +40,14 @@ std::string vectorBuiltinsIn(llvm::StringRef text) {
   return declarations;
 }
 
+/// gcc's atomic_flag is an atomic struct, which Clang cannot initialise with braces. The patch keeps all offsets.
+std::string withPlainAtomicFlag(std::string text) {
+  constexpr std::string_view kAtomic = "typedef _Atomic struct";
+  if (const std::size_t at = text.find(kAtomic); at != std::string::npos)
+    text.replace(at, kAtomic.size(), "typedef         struct");
+  return text;
+}
+
 using Use = llvm::function_ref<void(ASTContext&, const std::vector<ParseError>&)>;
 
 class ErrorList : public DiagnosticConsumer {
@@ -78,7 +86,8 @@ class Action : public ASTFrontendAction {
 
 bool parse(const std::string& text, const RewriteOptions& options, Use use) {
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  files->addFile("/unit.c", 0, llvm::MemoryBuffer::getMemBuffer(text));
+  const std::string parsed = options.compiler == Compiler::Gcc ? withPlainAtomicFlag(text) : text;
+  files->addFile("/unit.c", 0, llvm::MemoryBuffer::getMemBuffer(parsed));
   const std::string prelude = options.compiler == Compiler::Gcc ? kGccPrelude.str() + vectorBuiltinsIn(text) : "";
   files->addFile("/prelude.h", 0, llvm::MemoryBuffer::getMemBuffer(prelude));
   // The real compiler has accepted the text, so what Clang only frowns upon is no error here.
@@ -99,16 +108,16 @@ bool parse(const std::string& text, const RewriteOptions& options, Use use) {
   command.emplace_back("/unit.c");
 
   ErrorList errors;
-  bool parsed = false;
+  bool hasTree = false;
   const auto manager = llvm::makeIntrusiveRefCnt<FileManager>(FileSystemOptions(), files);
   tooling::ToolInvocation invocation(command, std::make_unique<Action>([&](ASTContext& ast) {
-                                       parsed = true;
+                                       hasTree = true;
                                        use(ast, errors.errors);
                                      }),
                                      manager.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
-  return parsed;
+  return hasTree;
 }
 
 }  // namespace reel::instrumenter

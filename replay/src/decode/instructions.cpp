@@ -22,6 +22,14 @@ std::uint64_t truncated(std::uint64_t bits, format::Scalar type) {
   return format::convert(bits, format::scalarOf(sizeOf(type), false));
 }
 
+bool writesBeforeNextRecord(const Instruction* next) {
+  while (next->op != Op::Step && next->op != Op::Record && next->op < Op::Jump) {
+    if (next->op == Op::Store || next->op == Op::StoreBlock || next->op == Op::Clobber) return true;
+    ++next;
+  }
+  return false;
+}
+
 /// The slots of one frame.
 struct Registers {
   std::uint64_t* values;
@@ -109,8 +117,11 @@ bool Machine::runInstructions() {
         out_.steps.push_back({site, static_cast<std::uint32_t>(out_.events.size()), frameDepth});
         [[fallthrough]];
       case Op::Record:
-        if (!openRecord(in.b)) return false;
-        break;
+        if (openRecord(in.b)) break;
+        // The program lives on, and the step that it left may have made its writes.
+        if (!isStopped_ && chunk_.ending >= format::ChunkEnding::Abandoned && writesBeforeNextRecord(next))
+          writeAnywhere();
+        return false;
       case Op::Const: slots.set(in.to, in.imm); break;
       case Op::Global: {
         std::uint64_t address = 0;

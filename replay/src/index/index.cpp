@@ -1,6 +1,7 @@
 #include "index/index.h"
 
 #include <algorithm>
+#include <future>
 #include <stdexcept>
 
 #include "index/blocks.h"
@@ -15,10 +16,10 @@ constexpr std::size_t kCachedChunks = 96;
 }  // namespace
 
 Result<std::unique_ptr<Index>> Index::build(const format::DumpReader& dump, const ProcessEntries& entries,
-                                            const Program& program, const IndexFile& file,
+                                            const Program& program, IndexFile file,
                                             const std::function<bool(double)>& progress) {
-  auto saved = file.load();
-  std::unique_ptr<Index> index(new Index(dump, entries, program));
+  std::unique_ptr<Index> index(new Index(dump, entries, program, std::move(file)));
+  auto saved = index->file_.load();
   std::vector<ChunkSummary>& summaries = index->summaries_;
   if (saved) {
     summaries = std::move(*saved);
@@ -28,7 +29,7 @@ Result<std::unique_ptr<Index>> Index::build(const format::DumpReader& dump, cons
   const Timeline& timeline = index->timeline_.emplace(entries, summaries);
   if (!saved) {
     findBlockSizes(timeline, summaries);
-    file.save(summaries);
+    index->file_.save(summaries);
   }
   for (ChunkSummary& summary : summaries) summary.pieces = {};
   index->footprints_.emplace(timeline, summaries);
@@ -64,16 +65,49 @@ std::shared_ptr<const DecodedChunk> Index::decoded(std::uint32_t chunk) {
     if (found->second.use_count() != 1) found->second = std::make_shared<DecodedChunk>();
     found->first = chunk;
     decodeAgain(chunk, *found->second, {});
-    applyBlockSizes(summaries_[chunk], *found->second);
   }
   cache_.splice(cache_.begin(), cache_, found);
   return found->second;
+}
+
+void Index::forEachSegment(const std::function<void(const Segment&, const DecodedChunk*)>& visit) const {
+  using Chunk = std::unique_ptr<DecodedChunk>;
+  std::vector<std::uint32_t> order = timeline_->chunksBackwards();
+  std::ranges::sort(order, {}, [this](std::uint32_t chunk) { return timeline_->segmentsOf(chunk).front(); });
+  std::unordered_map<std::uint32_t, Chunk> open;
+  Chunk spare;
+  auto upcoming = order.begin();
+  const auto decodeUpcoming = [&] {
+    if (upcoming == order.end()) return std::future<Chunk>();
+    return std::async(
+        std::launch::async,
+        [this, number = *upcoming++, chunk = spare ? std::move(spare) : std::make_unique<DecodedChunk>()]() mutable {
+          decodeAgain(number, *chunk, {});
+          return std::move(chunk);
+        });
+  };
+  std::future<Chunk> next = decodeUpcoming();
+  for (const Segment& segment : segments()) {
+    if (segment.chunk == kNoChunk) {
+      visit(segment, nullptr);
+      continue;
+    }
+    Chunk& chunk = open[segment.chunk];
+    if (!chunk) {
+      chunk = next.get();
+      next = decodeUpcoming();
+    }
+    visit(segment, chunk.get());
+    if (&segment == &segments()[timeline_->segmentsOf(segment.chunk).back()])
+      spare = std::move(open.extract(segment.chunk).mapped());
+  }
 }
 
 void Index::replay(std::uint32_t chunk, const DecodeOptions& options) { decodeAgain(chunk, scratch_, options); }
 
 void Index::decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const {
   if (!decodeChecked(chunk, out, options)) throw std::runtime_error("the dump has changed since it was indexed");
+  applyBlockSizes(summaries_[chunk], out);
 }
 
 Step Index::stepAt(Moment moment) {

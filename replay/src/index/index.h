@@ -26,17 +26,20 @@ class Index {
   /// One pass over all chunks, on all cores, unless the file has its results.
   [[nodiscard]] static Result<std::unique_ptr<Index>> build(const format::DumpReader& dump,
                                                             const ProcessEntries& entries, const Program& program,
-                                                            const IndexFile& file,
+                                                            IndexFile file,
                                                             const std::function<bool(double)>& progress);
 
   [[nodiscard]] const Timeline& timeline() const { return *timeline_; }
   [[nodiscard]] const FootprintTree& footprints() const { return *footprints_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return timeline_->segments(); }
+  [[nodiscard]] IndexFile& file() { return file_; }
   [[nodiscard]] const std::vector<ChunkSummary>& summaries() const { return summaries_; }
   [[nodiscard]] const format::ChunkEntry& entryOf(std::uint32_t chunk) const { return *entries_.chunks[chunk].entry; }
 
   /// From a cache of the latest that were used. The chunk must be one that has segments.
   [[nodiscard]] std::shared_ptr<const DecodedChunk> decoded(std::uint32_t chunk);
+  /// All in order, each with its chunk if it has one. The next chunk is decoded meanwhile, on another thread.
+  void forEachSegment(const std::function<void(const Segment&, const DecodedChunk*)>& visit) const;
   /// Decodes the chunk anew, for its frames or its calls.
   void replay(std::uint32_t chunk, const DecodeOptions& options);
 
@@ -49,8 +52,8 @@ class Index {
   [[nodiscard]] Moment momentAt(Tick tick);
 
  private:
-  Index(const format::DumpReader& dump, const ProcessEntries& entries, const Program& program)
-      : dump_(dump), entries_(entries), program_(program) {}
+  Index(const format::DumpReader& dump, const ProcessEntries& entries, const Program& program, IndexFile file)
+      : dump_(dump), entries_(entries), program_(program), file_(std::move(file)) {}
   bool summarise(const std::function<bool(double)>& progress);
   [[nodiscard]] Result<void> decodeChecked(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
   void decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
@@ -58,6 +61,7 @@ class Index {
   const format::DumpReader& dump_;
   const ProcessEntries& entries_;
   const Program& program_;
+  IndexFile file_;
   std::vector<ChunkSummary> summaries_;
   std::optional<Timeline> timeline_;
   std::optional<FootprintTree> footprints_;

@@ -89,6 +89,33 @@ struct PartHeader {
   std::uint32_t packedSize = 0;
 };
 
+struct Part {
+  std::uint64_t checksum = 0;
+  format::Packed packed;
+
+  [[nodiscard]] bool unpack(std::string& bytes) const {
+    return format::checksumOf(packed.lz4) == checksum && format::unpack(packed, bytes);
+  }
+};
+
+std::string partOf(std::string_view bytes) {
+  thread_local std::string buffer;
+  const format::Packed packed = format::pack(bytes, buffer);
+  Writer part;
+  part(PartHeader{format::checksumOf(packed.lz4), packed.size, static_cast<std::uint32_t>(packed.lz4.size())});
+  return part.bytes.append(packed.lz4);
+}
+
+std::vector<Part> partsIn(std::string_view rest) {
+  std::vector<Part> parts;
+  for (PartHeader header; rest.size() >= sizeof header;
+       rest.remove_prefix(sizeof header + parts.back().packed.lz4.size())) {
+    std::memcpy(&header, rest.data(), sizeof header);
+    parts.push_back({header.checksum, {header.size, rest.substr(sizeof header, header.packedSize)}});
+  }
+  return parts;
+}
+
 }  // namespace
 
 IndexFile::IndexFile(const std::filesystem::path& dump, std::size_t process, std::size_t chunkCount)
@@ -97,7 +124,7 @@ IndexFile::IndexFile(const std::filesystem::path& dump, std::size_t process, std
       key_(fmt::format("Reel index of {} process {}, version {}.{}\n", identityOf(dump), process, format::kEncoding,
                        kVersion)) {}
 
-std::optional<std::vector<ChunkSummary>> IndexFile::load() const {
+std::optional<std::vector<ChunkSummary>> IndexFile::load() {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path_, error);
   if (error || chunkCount_ < kFewestChunks) return std::nullopt;
@@ -105,37 +132,39 @@ std::optional<std::vector<ChunkSummary>> IndexFile::load() const {
   std::ifstream(path_, std::ios::binary).read(file.data(), static_cast<std::streamsize>(size));
   if (!file.starts_with(key_)) return std::nullopt;
 
-  std::vector<std::pair<std::uint64_t, format::Packed>> parts;
-  for (std::string_view rest = std::string_view(file).substr(key_.size()); rest.size() >= sizeof(PartHeader);) {
-    PartHeader header;
-    std::memcpy(&header, rest.data(), sizeof header);
-    parts.push_back({header.checksum, {header.size, rest.substr(sizeof header, header.packedSize)}});
-    rest.remove_prefix(sizeof header + parts.back().second.lz4.size());
-  }
+  const std::vector<Part> parts = partsIn(std::string_view(file).substr(key_.size()));
   std::vector<ChunkSummary> summaries(chunkCount_);
-  const bool isWhole = parts.size() == chunkCount_ && inParallel(chunkCount_, [&] {
-                         return [&, bytes = std::string()](std::size_t i) mutable {
-                           const auto& [checksum, packed] = parts[i];
-                           if (format::checksumOf(packed.lz4) != checksum || !format::unpack(packed, bytes))
-                             return false;
-                           Reader reader{bytes.data()};
-                           forEachField(summaries[i], std::ref(reader));
-                           return true;
-                         };
-                       });
-  return isWhole ? std::optional(std::move(summaries)) : std::nullopt;
+  const auto newReader = [&] {
+    return [&, bytes = std::string()](std::size_t i) mutable {
+      if (!parts[i].unpack(bytes)) return false;
+      Reader reader{bytes.data()};
+      forEachField(summaries[i], std::ref(reader));
+      return true;
+    };
+  };
+  if (parts.size() < chunkCount_ || !inParallel(chunkCount_, newReader)) return std::nullopt;
+  if (std::string bytes; parts.size() > chunkCount_ && parts.back().unpack(bytes))
+    Reader{bytes.data()}(escapes_.emplace());
+  return summaries;
+}
+
+void IndexFile::saveEscapes(const std::vector<Escape>& escapes) const {
+  std::fstream file(path_, std::ios::binary | std::ios::in | std::ios::out);
+  std::string key(key_.size(), '\0');
+  if (!file.read(key.data(), static_cast<std::streamsize>(key.size())) || key != key_) return;
+  Writer list;
+  list(escapes);
+  file.seekp(0, std::ios::end) << partOf(list.bytes);
 }
 
 void IndexFile::save(std::span<const ChunkSummary> summaries) const {
   if (chunkCount_ < kFewestChunks) return;
-  std::vector<Writer> parts(summaries.size());
+  std::vector<std::string> parts(summaries.size());
   inParallel(summaries.size(), [&] {
-    return [&, buffer = std::string()](std::size_t i) mutable {
+    return [&](std::size_t i) {
       Writer fields;
       forEachField(summaries[i], std::ref(fields));
-      const format::Packed packed = format::pack(fields.bytes, buffer);
-      parts[i](PartHeader{format::checksumOf(packed.lz4), packed.size, static_cast<std::uint32_t>(packed.lz4.size())});
-      parts[i].bytes += packed.lz4;
+      parts[i] = partOf(fields.bytes);
       return true;
     };
   });
@@ -145,7 +174,7 @@ void IndexFile::save(std::span<const ChunkSummary> summaries) const {
   close(descriptor);
   std::ofstream file(draft, std::ios::binary);
   file << key_;
-  for (const Writer& part : parts) file << part.bytes;
+  for (const std::string& part : parts) file << part;
   if (!file.flush() || std::rename(draft.c_str(), path_.c_str()) != 0) unlink(draft.c_str());
 }
 

@@ -5,22 +5,36 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "index/chunk_summary.h"
+#include "reel/replay/certainty.h"
 
 namespace reel::replay {
+
+/// Unrecorded code could reach these bytes from one tick to another.
+struct Escape {
+  Range range;
+  Tick from = 0;
+  Tick to = 0;
+};
 
 class IndexFile {
  public:
   IndexFile(const std::filesystem::path& dump, std::size_t process, std::size_t chunkCount);
 
-  [[nodiscard]] std::optional<std::vector<ChunkSummary>> load() const;
+  [[nodiscard]] std::optional<std::vector<ChunkSummary>> load();
   /// Does nothing if the dump is small, or its folder is not ours to write in.
   void save(std::span<const ChunkSummary> summaries) const;
+
+  /// They are found only when a query needs them, and are then added to the file. Comes after load().
+  [[nodiscard]] std::optional<std::vector<Escape>> loadEscapes() { return std::exchange(escapes_, std::nullopt); }
+  void saveEscapes(const std::vector<Escape>& escapes) const;
 
  private:
   std::filesystem::path path_;
   std::size_t chunkCount_;
+  std::optional<std::vector<Escape>> escapes_;
   std::string key_;  // names the very file, process and version that the summaries are for
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "index/index.h"
@@ -13,19 +14,21 @@ class Escapes {
  public:
   Escapes(const Program& program, Index& index) : program_(program), index_(index) {}
 
-  /// The first call replays the whole recording in order, if anything in it escapes at all.
+  /// The first call replays the whole recording in order, unless nothing escapes or the index file has the answers.
   bool hasEscaped(std::uint64_t address, Tick tick);
 
-  struct Extent {
-    Range range;
-    std::vector<std::pair<Tick, Tick>> times;  // in order
-    std::uint64_t furthestEnd = 0;             // of this and all that begin before it
-  };
-
  private:
+  /// All objects that had one range.
+  struct Extent {
+    std::span<const Escape> escapes;
+    std::uint64_t furthestEnd = 0;  // of this and all that begin before it
+  };
+  void find();
+
   const Program& program_;
   Index& index_;
-  std::optional<std::vector<Extent>> extents_;
+  std::optional<std::vector<Escape>> escapes_;
+  std::vector<Extent> extents_;
 };
 
 }  // namespace reel::replay

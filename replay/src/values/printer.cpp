@@ -167,7 +167,10 @@ class Printer {
         parts += "...";
         break;
       }
-      const NamedValue part = childOf(view_, value, i);
+      NamedValue part = childOf(view_, value, i);
+      if (type.isArray() && type.target->kind == TypeKind::Character) {  // signed or unsigned, so bytes and not text
+        part.value.type = &view_.types().basic(TypeKind::Integer, 1, type.target->isSigned);
+      }
       parts += (type.isArray() || part.name.empty() ? "" : part.name + " = ") + print(part.value, depth + 1);
     }
     return type.isArray() ? "[" + parts + "]" : "{" + parts + "}";

@@ -9,6 +9,7 @@ using replay::Certainty;
 namespace {
 
 constexpr std::size_t kScalarsPerRow = 16;
+constexpr std::size_t kScalarsPerPointee = 4;
 constexpr std::size_t kMostFrames = 200;
 
 std::string doubtOf(const replay::Recording& recording, const replay::Shown& shown) {
@@ -34,7 +35,13 @@ std::string doubtOf(const replay::Recording& recording, const replay::Shown& sho
 QString toQString(std::string_view text) { return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size())); }
 
 VariableRow rowOf(const replay::Recording& recording, const replay::State& state, const replay::NamedValue& value) {
-  const replay::Shown shown = state.show(value.value, kScalarsPerRow);
+  replay::Shown shown = state.show(value.value, kScalarsPerRow);
+  if (const auto target = state.pointee(value.value); target && shown.certainty == Certainty::Exact) {
+    const replay::Shown pointee = state.show(*target, kScalarsPerPointee);
+    shown.text += " → " + pointee.text;
+    // A dangling pointer is worth a warning, and a member that has no value yet is not.
+    if (pointee.certainty >= Certainty::OutOfScope) shown = {shown.text, shown.type, pointee.certainty, pointee.since};
+  }
   return {value.name.empty() ? "(anonymous)" : toQString(value.name),
           toQString(shown.text),
           toQString(shown.type),

@@ -42,7 +42,7 @@ class VariablesView : public QTreeView {
     setAlternatingRowColors(true);
     const int letter = fontMetrics().averageCharWidth();
     header()->setStretchLastSection(false);
-    header()->resizeSection(VariablesModel::Name, 22 * letter);
+    header()->resizeSection(VariablesModel::Name, 20 * letter);
     header()->setSectionResizeMode(VariablesModel::Value, QHeaderView::Stretch);
     header()->resizeSection(VariablesModel::Type, 18 * letter);
     connect(this, &QTreeView::expanded, this, [this](const QModelIndex& row) { openPaths_.insert(pathOf(row)); });

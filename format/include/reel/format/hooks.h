@@ -54,7 +54,7 @@ void __reel_check(void) __attribute__((__cold__));
 /* True if the cursor is still at `before`: then the callee was unrecorded code. */
 int __reel_resume(struct __reel_frame* frame, const unsigned char* before) __attribute__((__cold__));
 /* After each return from setjmp or its like, which was called at `site`. */
-void __reel_landed(struct __reel_stream* stream, struct __reel_frame* frame, unsigned site);
+void __reel_landed(struct __reel_stream* stream, struct __reel_frame* frame, unsigned site, int result);
 
 /* Effects, for the time while a call is under way. A null pointer or a size below 1 means that there is none. */
 void __reel_returned(void);

@@ -46,6 +46,8 @@ class State {
 
   /// Shows at most about `most` scalars, and "..." for the rest.
   [[nodiscard]] Shown show(const Value& value, std::size_t most = 200) const;
+  /// What a pointer leads to, unless that is text, which show() has shown, or nothing that has a size.
+  [[nodiscard]] std::optional<Value> pointee(const Value& value) const;
   /// Members, elements, or what a pointer leads to.
   [[nodiscard]] std::uint64_t childCount(const Value& value) const;
   [[nodiscard]] NamedValue child(const Value& value, std::uint64_t index) const;
