@@ -128,6 +128,28 @@ class Threads(ReelTest):
             self.assertEqual(quiet, "3")
         self.assert_never_wrong()
 
+    def test_a_racy_read_does_not_move_a_write_into_the_past(self):
+        self.record(self.build("""
+            #include <pthread.h>
+            #include <unistd.h>
+            static volatile int value;
+            static void *writer(void *unused) {
+                usleep(50000);
+                int before = value;
+                value = before + 7;
+                return unused;
+            }
+            int main(void) {
+                pthread_t thread;
+                pthread_create(&thread, NULL, writer, NULL);
+                usleep(45000);
+                while (value == 0) {}
+                return pthread_join(thread, NULL);
+            }
+        """))
+        self.assertEqual(self.values("main.c:7", "value"), ["0"])
+        self.assert_never_wrong()
+
 
 if __name__ == "__main__":
     unittest.main()

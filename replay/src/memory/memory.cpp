@@ -37,11 +37,6 @@ bool givesNewContent(EventKind kind) { return kind >= EventKind::Declare && kind
 
 }  // namespace
 
-ShadowMemory Memory::newShadow(Range window) {
-  return {program_, index_.timeline(),
-          [this](std::uint64_t address, Tick tick) { return escapes_.hasEscaped(address, tick); }, window};
-}
-
 void Memory::read(Instant instant, std::uint64_t address, std::span<Byte> out) {
   std::ranges::fill(out, Byte{.mark = {Certainty::NotRecorded}});
   for (Range rest = Range::at(address, out.size()); !rest.isEmpty();) {

@@ -9,15 +9,15 @@
 namespace reel::replay {
 
 /// The bytes of the process at any moment. It decodes only the chunks in which they were last born, written and read.
-class Memory {
+class Memory : public ShadowMemory::Surroundings {
  public:
   Memory(const Program& program, Index& index) : program_(program), index_(index), escapes_(program, index) {}
 
   void read(Instant instant, std::uint64_t address, std::span<Byte> out);
 
-  ShadowMemory newShadow(Range window = {0, UINT64_MAX});
-  /// The bytes of `window` (at most 64) that are written in a segment that comes later, and overlaps this one.
-  std::uint64_t racesAhead(const Segment& segment, Range window);
+  ShadowMemory newShadow(Range window = {0, UINT64_MAX}) { return {program_, index_.timeline(), *this, window}; }
+  bool hasEscaped(std::uint64_t address, Tick tick) override { return escapes_.hasEscaped(address, tick); }
+  std::uint64_t racesAhead(const Segment& segment, Range window) override;
 
  private:
   void readWindow(Instant instant, Range window, std::span<Byte> out);

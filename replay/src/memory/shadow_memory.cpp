@@ -24,9 +24,6 @@ bool replacesAll(EventKind kind) {
 
 }  // namespace
 
-ShadowMemory::ShadowMemory(const Program& program, const Timeline& timeline, EscapeTest hasEscaped, Range window)
-    : program_(program), timeline_(timeline), hasEscaped_(std::move(hasEscaped)), window_(window) {}
-
 void ShadowMemory::begin(const Segment& segment) {
   segment_ = &segment;
   now_ = segment.tick;
@@ -191,7 +188,11 @@ void ShadowMemory::observe(Cell& cell, std::uint64_t address, std::uint8_t value
   const Segment* writer = openWriter(cell);
   if (writer != nullptr && (cell.isRacy || writer->overlaps(*segment_))) return;  // it may have come before the write
   const bool keepsContent = cell.content == Content::Uninitialised || (!isRead && cell.content == Content::Known);
-  if (keepsContent && !isStale(cell, address)) return;
+  const bool isStillSure = !isStale(cell, address);
+  if (keepsContent && isStillSure) return;
+  // News may come from a write that replay has yet to make, and then it says nothing of the time before that write.
+  const bool isNews = !isStillSure || cell.content != Content::Known || cell.value != value;
+  if (isNews && surroundings_.racesAhead(*segment_, Range::at(address, 1)) != 0) return;
   if (writer == nullptr || writer->to <= segment_->to) cell.tick = now_;
   cell.value = value;
   cell.content = Content::Known;
@@ -204,7 +205,8 @@ bool ShadowMemory::isStale(const Cell& cell, std::uint64_t address) const {
   if (cell.owner == Owner::Constant || hazards_.of(Hazard::Library) <= cell.tick) return false;
   if (cell.owner == Owner::Library || hazards_.of(Hazard::Anything) > cell.tick) return true;
   return hazards_.of(Hazard::Foreign) > cell.tick &&
-         (cell.owner == Owner::Exported || hasEscaped_(address, std::min(hazards_.of(Hazard::Foreign), now_)));
+         (cell.owner == Owner::Exported ||
+          surroundings_.hasEscaped(address, std::min(hazards_.of(Hazard::Foreign), now_)));
 }
 
 Byte ShadowMemory::at(std::uint64_t address) {

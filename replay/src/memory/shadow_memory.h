@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -14,11 +13,23 @@ namespace reel::replay {
 /// events in order, and a query gives it those that the index finds for a few bytes.
 class ShadowMemory {
  public:
-  /// Whether unrecorded code had been given a way to the byte, at that tick.
-  using EscapeTest = std::function<bool(std::uint64_t address, Tick tick)>;
+  /// What only a view of the whole recording can tell.
+  class Surroundings {
+   public:
+    Surroundings() = default;
+    Surroundings(const Surroundings&) = delete;
+    Surroundings& operator=(const Surroundings&) = delete;
+    virtual ~Surroundings() = default;
+
+    /// Whether unrecorded code had been given a way to the byte, at that tick.
+    virtual bool hasEscaped(std::uint64_t address, Tick tick) = 0;
+    /// The bytes of `window` (at most 64) that are written in a segment that comes later, and overlaps this one.
+    virtual std::uint64_t racesAhead(const Segment& segment, Range window) = 0;
+  };
 
   /// Ignores all bytes outside `window`.
-  ShadowMemory(const Program& program, const Timeline& timeline, EscapeTest hasEscaped, Range window = {0, UINT64_MAX});
+  ShadowMemory(const Program& program, const Timeline& timeline, Surroundings& surroundings, Range window)
+      : program_(program), timeline_(timeline), surroundings_(surroundings), window_(window) {}
 
   /// Segments must come in order. Some may be left out.
   void begin(const Segment& segment);
@@ -75,7 +86,7 @@ class ShadowMemory {
 
   const Program& program_;
   const Timeline& timeline_;
-  EscapeTest hasEscaped_;
+  Surroundings& surroundings_;
   Range window_;
   const Segment* segment_ = nullptr;
   const Segment* lastWriter_ = nullptr;
