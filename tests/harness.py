@@ -44,10 +44,10 @@ def ask(command, dump, *arguments):
     return json.loads(done.out)
 
 
-def verify_faults(dump):
-    verdict = ask("verify", dump)
+def verify_faults(dump, *options):
+    verdict = ask("verify", dump, *options)
     if verdict["gaps"]:
-        yield f"the dump has gaps: {ask('info', dump)['gaps'][:2]}"
+        yield f"the dump has gaps: {ask('info', dump, *options)['gaps'][:2]}"
     for miss in verdict["misses"]:
         if miss["wrong"]:
             yield f"line {miss['line']} has {miss['wrong']} wrong, the first at @{miss['step']}: {miss['example']}"

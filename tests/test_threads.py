@@ -1,8 +1,9 @@
 """Many threads at once."""
+import os
 import re
 import unittest
 
-from harness import COMPILERS, REEL, ReelTest, ask, run
+from harness import COMPILERS, REEL, ROOT, ReelTest, ask, run, verify_faults
 
 STRESS = """
     #include <pthread.h>
@@ -149,6 +150,13 @@ class Threads(ReelTest):
         """))
         self.assertEqual(self.values("main.c:7", "value"), ["0"])
         self.assert_never_wrong()
+
+    def test_races_signals_and_forks_together_give_no_wrong_value(self):
+        program = self.build(ROOT / "tests/programs/chaos.c", "-lz", REEL_AUDIT="1")
+        for seed in range(int(os.environ.get("CHAOS_SEEDS", 5))):
+            self.assertEqual(self.record(program, seed).status, 0)
+            for process in ask("info", self.dump)["processes"][:3]:
+                self.assertEqual(list(verify_faults(self.dump, "--pid", process["pid"])), [])
 
 
 if __name__ == "__main__":

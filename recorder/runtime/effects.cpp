@@ -36,14 +36,6 @@ void addBytes(Tag tag, Pointer pointer, long size, bool careful = false) {
   if (pointer != nullptr && size > 0) currentWriter().addBytes(tag, as<void>(pointer), size, careful);
 }
 
-void addFill(Pointer pointer, long size, unsigned char byte) {
-  struct [[gnu::packed]] {
-    format::RangeRecord range;
-    unsigned char byte;
-  } const record{{Tag::Filled, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)}, byte};
-  currentWriter().add(record);
-}
-
 long stringBytes(Pointer string) { return static_cast<long>(__reel_length(string)) + 1; }
 
 }  // namespace
@@ -71,12 +63,13 @@ void __reel_writes_line(Pointer pointer, long capacity) {
   if (bytes < 2 || as<char>(pointer)[bytes - 2] != '\n') __reel_may_write(as<char>(pointer) + bytes, capacity - bytes);
 }
 
-void __reel_fills(Pointer pointer, long size) {
-  if (pointer != nullptr && size > 0) addFill(pointer, size, *as<unsigned char>(pointer));
-}
-
-void __reel_zeroes(Pointer pointer, long size) {
-  if (size > 0) addFill(pointer, size, 0);
+void __reel_fills(Pointer pointer, long size, int byte) {
+  struct [[gnu::packed]] {
+    format::RangeRecord range;
+    unsigned char byte;
+  } const record{{Tag::Filled, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)},
+                 static_cast<unsigned char>(byte)};
+  if (pointer != nullptr && size > 0) currentWriter().add(record);
 }
 
 void __reel_provides_addresses(Pointer list) {

@@ -21,22 +21,30 @@ class KeepErrno {
   int saved_ = errno;
 };
 
-/// No signal handler or cancellation sees the runtime's state half changed. Faults still reach their handlers.
+/// All but faults, which must still reach their handlers. Returns the mask to restore.
+inline std::uint64_t blockSignals() {
+  const auto bit = [](int signal) { return std::uint64_t{1} << (signal - 1); };
+  const std::uint64_t all = ~(bit(SIGSEGV) | bit(SIGBUS) | bit(SIGSYS) | bit(SIGTRAP));
+  std::uint64_t mask = 0;
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &mask, sizeof mask);
+  return mask;
+}
+
+inline void restoreSignals(std::uint64_t mask) {
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+}
+
+/// No signal handler or cancellation sees the runtime's state half changed.
 class Uninterrupted {
  public:
-  Uninterrupted() {
-    const std::uint64_t all = ~(bit(SIGSEGV) | bit(SIGBUS) | bit(SIGSYS) | bit(SIGTRAP));
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &saved_, sizeof saved_);
-  }
+  Uninterrupted() = default;
   Uninterrupted(const Uninterrupted&) = delete;
   Uninterrupted& operator=(const Uninterrupted&) = delete;
-  ~Uninterrupted() { syscall(SYS_rt_sigprocmask, SIG_SETMASK, &saved_, nullptr, sizeof saved_); }
+  ~Uninterrupted() { restoreSignals(mask_); }
 
  private:
-  static constexpr std::uint64_t bit(int signal) { return std::uint64_t{1} << (signal - 1); }
-
   KeepErrno errno_;
-  std::uint64_t saved_ = 0;
+  std::uint64_t mask_ = blockSignals();
 };
 
 }  // namespace reel::runtime

@@ -55,7 +55,7 @@ dl_phdr_info imageAt(std::uintptr_t address) {
 
 /// Pages that nothing has touched are zero, and a look at them would take memory and time.
 void recordZeroInitialised(std::uintptr_t begin, std::uintptr_t end) {
-  __reel_zeroes(reinterpret_cast<void*>(begin), static_cast<long>(end - begin));
+  __reel_fills(reinterpret_cast<void*>(begin), static_cast<long>(end - begin), 0);
   std::array<unsigned char, 1024> isResident{};
   for (std::uintptr_t page = begin; page < end; page += kPageBytes) {
     const std::size_t index = (page - begin) / kPageBytes % isResident.size();

@@ -41,6 +41,7 @@ struct Thread {
   int forkSocket = -1;
   std::int32_t forkParent = -1;
   std::uint64_t forkStamp = 0;
+  std::uint64_t forkMask = 0;
   std::array<Level, kMostLevels> levels{};
 };
 
@@ -94,7 +95,9 @@ void onThreadExit(void* /*unused*/) {
 }
 
 void beforeFork() {
-  const Uninterrupted guard;
+  const KeepErrno guard;
+  self.forkMask =
+      blockSignals();  // a handler that ran after the stamp would be in the child's memory, and not in its past
   self.forkSocket = isCollecting() ? dial() : -1;
   self.forkParent = connection.memory->process;
   self.forkStamp = __reel_current == &unattached ? nextStamp() : currentWriter().stamp();
@@ -106,16 +109,18 @@ void beforeFork() {
 void afterForkInParent() {
   const KeepErrno guard;
   if (self.forkSocket >= 0) syscall(SYS_close, self.forkSocket);
+  restoreSignals(self.forkMask);
 }
 
 void afterForkInChild() {
-  const Uninterrupted guard;
+  const KeepErrno guard;
   rejoinInChild(self.forkSocket, self.forkParent, self.forkStamp);
   Writer::forgetAllInChild();
   for (const Level& level : self.levels) {
     if (level.writer != nullptr) level.writer->restoreInChild(level.writer->level() < self.level);
   }
   if (self.number != 0) postThreadName();
+  restoreSignals(self.forkMask);
 }
 
 }  // namespace

@@ -255,9 +255,9 @@ void Emitter::mayFault() {
   mayFault_ = true;
 }
 
-Operand Emitter::take(Slot offset, Scalar type) { return define({.op = Op::Take, .type = type, .b = offset}); }
-
-Operand Emitter::record(std::string_view text, Shape shape) { return take(write(text, shape), shape.scalar); }
+Operand Emitter::record(std::string_view text, Shape shape) {
+  return define({.op = Op::Take, .type = shape.scalar, .b = write(text, shape)});
+}
 
 void Emitter::audit(Operand derived, std::string_view text, Shape shape) {
   if (!options_.audit || derived.isOpaque()) return;
@@ -313,6 +313,11 @@ Slot Emitter::recordBlock(std::string_view pointer, unsigned size) {
                    "__builtin_memcpy(__rc+{},__rp,{});}}",
                    pointer, offset, size));
   return offset;
+}
+
+void Emitter::copyFromRecord(std::string_view pointer, Slot offset, unsigned size, std::string_view otherwise) {
+  hook(fmt::format("__builtin_memcpy((void*)({}),__rc+{},{});", pointer, offset, size));
+  if (options_.guarded) put("else {}", otherwise);
 }
 
 void Emitter::accessBlock(Op op, Address address, Slot offset, unsigned size) {

@@ -139,8 +139,9 @@ class Emitter {
   void store(Address address, Operand value, Shape shape);
   /// Records bytes of memory as they are now, and returns their offset in the record.
   format::Slot recordBlock(std::string_view pointer, unsigned size);
+  /// Writes bytes of the open record to memory. While hooks are off, `otherwise` runs in its place.
+  void copyFromRecord(std::string_view pointer, format::Slot offset, unsigned size, std::string_view otherwise);
   void accessBlock(format::Op op, Address address, format::Slot offset, unsigned size);
-  Operand take(format::Slot offset, format::Scalar type);
   /// Clobber, Declare or Release.
   void range(format::Op op, Operand address, Operand size);
   /// Tells where the object of a frame slot is. One that had no place yet begins its life.

@@ -326,16 +326,12 @@ Value FunctionRewriter::assignment(const BinaryOperator* node, Use use) {
   };
   if (isRecord && !isGcc) evaluateAndHoldTarget(disturbanceOf(right));
 
-  // One record serves both ends of a struct's copy.
   const Expr* read = isRecord && use == Use::Discarded ? readLvalue(right) : nullptr;
   if (read != nullptr && !isa<CompoundLiteralExpr>(read) && !read->getType().isVolatileQualified()) {
     Place source = place(read);
     if (!target) hold(source, read, disturbanceOf(left));
     evaluateTarget();
-    out_.mayFault();
-    out_.put("{}={};", target->object, source.object);
-    // From a constant, the compiler may copy what it knows of the members, and other bytes between them.
-    captureStore(*target, source.isNamed && source.type.isConstQualified() ? nullptr : &source);
+    copy(*target, source);
     return {"((void)0)", {}, ast_.VoidTy};
   }
 

@@ -166,7 +166,8 @@ class FunctionRewriter {
   Value load(const Place& place);
   Value store(const Place& place, const Value& value, Use use);
   Value atomically(const Place& place, std::string_view operation, bool writes);
-  void captureStore(const Place& place, const Place* copiedFrom = nullptr);
+  void copy(const Place& to, const Place& from);
+  void captureStore(const Place& place);
   [[nodiscard]] std::uint64_t bytesOf(const Place& place) const;
 
   // calls.cpp

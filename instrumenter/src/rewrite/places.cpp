@@ -7,7 +7,6 @@ namespace reel::instrumenter {
 
 using namespace clang;
 using format::Op;
-using format::Scalar;
 
 namespace {
 
@@ -175,16 +174,7 @@ Value FunctionRewriter::load(const Place& place) {
   }
   const std::uint64_t size = bytesOf(place);
   if (mayBeDevice(place) || size == 0 || size > Emitter::kLargestInlineBlock) return result;
-  const format::Slot offset = out_.recordBlock(pointerTo(place), size);
-  out_.accessBlock(Op::LoadBlock, bytesAt(place), offset, size);
-  // gcc computes in the very width of a bit-field that is wider than int, so those stay opaque.
-  if (const FieldDecl* field = place.bitField; field != nullptr && shape && field->getBitWidthValue(ast_) <= 32) {
-    const unsigned spare = 64 - field->getBitWidthValue(ast_);
-    const Operand top = out_.compute(Op::Shl, Scalar::U64, out_.take(offset, Scalar::U64),
-                                     Operand::constant(spare - ast_.getFieldOffset(field) % 8));
-    result.operand =
-        out_.compute(Op::Shr, isSigned(shape->scalar) ? Scalar::I64 : Scalar::U64, top, Operand::constant(spare));
-  }
+  out_.accessBlock(Op::LoadBlock, bytesAt(place), out_.recordBlock(pointerTo(place), size), size);
   return result;
 }
 
@@ -218,7 +208,23 @@ Value FunctionRewriter::store(const Place& place, const Value& value, Use use) {
   return result;
 }
 
-void FunctionRewriter::captureStore(const Place& place, const Place* copiedFrom) {
+// A small struct goes by way of its record, which then holds just what was read and written, even in a race.
+void FunctionRewriter::copy(const Place& to, const Place& from) {
+  const std::uint64_t size = bytesOf(to);
+  const std::string assignment = fmt::format("{}={};", to.object, from.object);
+  out_.mayFault();
+  if (size == 0 || size > Emitter::kLargestInlineBlock || to.type.isVolatileQualified()) {
+    out_.put("{}", assignment);
+    captureStore(to);
+    return;
+  }
+  const format::Slot offset = out_.recordBlock(pointerTo(from), size);
+  out_.copyFromRecord(pointerTo(to), offset, size, assignment);
+  out_.accessBlock(Op::LoadBlock, bytesAt(from), offset, size);
+  out_.accessBlock(Op::StoreBlock, bytesAt(to), offset, size);
+}
+
+void FunctionRewriter::captureStore(const Place& place) {
   const std::uint64_t size = bytesOf(place);
   if (size == 0) return;
   if (mayBeDevice(place)) {
@@ -226,9 +232,7 @@ void FunctionRewriter::captureStore(const Place& place, const Place* copiedFrom)
   } else if (size > Emitter::kLargestInlineBlock) {
     out_.runtimeCall({.after = fmt::format("__reel_writes({},{});", pointerTo(place), size)});
   } else {
-    const format::Slot offset = out_.recordBlock(pointerTo(place), size);
-    if (copiedFrom != nullptr) out_.accessBlock(Op::LoadBlock, bytesAt(*copiedFrom), offset, size);
-    out_.accessBlock(Op::StoreBlock, bytesAt(place), offset, size);
+    out_.accessBlock(Op::StoreBlock, bytesAt(place), out_.recordBlock(pointerTo(place), size), size);
   }
 }
 

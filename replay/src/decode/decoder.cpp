@@ -40,7 +40,7 @@ Machine::Machine(const Program& program, const format::ChunkEntry& chunk, Decode
       isAtThreadStart_(chunk.sequence == 0) {}
 
 void Machine::run() {
-  cut({.order = chunk_.startStamp, .from = chunk_.startStamp, .timeNs = chunk_.startNs});
+  cut({.order = chunk_.startStamp, .stamp = chunk_.startStamp, .timeNs = chunk_.startNs});
   if (next_ == end_ || static_cast<format::Tag>(*next_) != format::Tag::Keyframe) throw Damaged("there is no keyframe");
   while (isInCall_ ? readTaggedRecords() : runInstructions()) {
   }
@@ -70,22 +70,27 @@ void Machine::cut(Cut cut) {
 
 /// Called when a record of `needed` bytes would pass the pause. Returns whether decoding can go on.
 ///
-/// The record that a handler interrupted is placed after the handler, and counts as unordered with it.
+/// The record that a handler interrupted is placed after the handler, and counts as unordered with it. So are all the
+/// effects of an interrupted call.
 bool Machine::takeInterrupts(std::size_t needed) {
-  if (std::exchange(isInFlight_, false)) {
-    const Cut& last = out_.cuts.back();
-    cut({.order = last.order, .from = last.order, .timeNs = last.timeNs, .isStamp = false});
+  if (inFlight_ == InFlight::Record || (inFlight_ == InFlight::Call && !isInCall_)) {
+    const Cut last = out_.cuts.back();
+    cut({.order = last.order, .stamp = last.order, .timeNs = last.timeNs, .kind = Cut::Kind::Resumed});
+    inFlight_ = InFlight::Nothing;
   }
   const auto& interrupts = chunk_.interrupts;
   for (; interrupt_ < interrupts.size() && interrupts[interrupt_].offset < offset() + needed; ++interrupt_) {
     const auto& interrupt = interrupts[interrupt_];
     const bool hasReturned = interrupt.leaveStamp != 0;
+    if (isInCall_ && !frames_.empty() && frames_.back().callee.name == 0 && !frames_.back().hasReturned)
+      ranUnrecorded();
     cut({.order = hasReturned ? interrupt.leaveStamp : interrupt.enterStamp,
-         .from = interrupt.enterStamp,
-         .timeNs = hasReturned ? interrupt.leaveNs : chunk_.endNs});
-    isInFlight_ = true;
+         .stamp = interrupt.enterStamp,
+         .timeNs = hasReturned ? interrupt.leaveNs : chunk_.endNs,
+         .kind = Cut::Kind::Interrupt});
+    inFlight_ = isInCall_ ? InFlight::Call : InFlight::Record;
   }
-  if (isInFlight_) {
+  if (inFlight_ != InFlight::Nothing) {
     pause_ = next_ + needed;
   } else {
     pause_ = interrupt_ < interrupts.size() ? out_.records.data() + interrupts[interrupt_].offset : end_;

@@ -73,12 +73,17 @@ struct Entry {
 
 /// Where a stamp or a signal divides a chunk. Other threads' events can come in between only here.
 struct Cut {
+  enum class Kind : std::uint8_t {
+    Stamp,
+    Interrupt,  // what follows was under way when a handler began, so parts of it may be from before
+    Resumed,    // the end of that; it has no stamp of its own
+  };
   std::uint32_t event = 0;
   std::uint32_t step = 0;
   std::uint64_t order = 0;  // the stamp by which what follows is placed
-  std::uint64_t from = 0;   // nothing that follows happened before this stamp
+  std::uint64_t stamp = 0;  // for an interrupt, the one at which the handler began
   std::uint64_t timeNs = 0;
-  bool isStamp = true;  // then nothing before the cut happened after `from`
+  Kind kind = Kind::Stamp;
 };
 
 enum class SlotState : std::uint8_t { Known = 0, Undefined = 1, Uninitialised = 2 };

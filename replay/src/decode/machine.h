@@ -80,7 +80,7 @@ class Machine {
   const char* end_;
   const char* pause_;  // the end, or the next place where a signal handler ran
   std::size_t interrupt_ = 0;
-  bool isInFlight_ = false;
+  enum class InFlight : std::uint8_t { Nothing, Record, Call } inFlight_ = InFlight::Nothing;
   bool isStopped_ = false;
   bool isInCall_ = true;
   bool isAtThreadStart_ = false;

@@ -89,6 +89,8 @@ void Machine::noteReturn() {
 }
 
 void Machine::noteEnd() {
+  if (chunk_.ending == format::ChunkEnding::Last)
+    cut({.order = chunk_.endStamp, .stamp = chunk_.endStamp, .timeNs = chunk_.endNs});
   if (chunk_.ending == format::ChunkEnding::Last || chunk_.ending == format::ChunkEnding::Abandoned) {
     for (std::size_t i = frames_.size(); i > 0 && missing_ + i > chunk_.endDepth; --i) releaseObjects(frames_[i - 1]);
   }
@@ -228,7 +230,8 @@ bool Machine::readTaggedRecords() {
       case Tag::Keyframe: readKeyframe(); break;
       case Tag::Stamp: {
         const auto record = take<format::StampRecord>();
-        cut({.order = record.stamp, .from = record.stamp, .timeNs = record.timeNs});
+        inFlight_ = InFlight::Nothing;
+        cut({.order = record.stamp, .stamp = record.stamp, .timeNs = record.timeNs});
         // What other threads saw while the call ran may be out of date too.
         if (!frames_.empty() && frames_.back().hasReturned && !frames_.back().hasEntered) ranUnrecorded(true);
         break;

@@ -27,19 +27,23 @@ class Drafter {
     if (chunk.sequence != (continues ? previous_->sequence + 1 : 0)) {
       addGap(chunk, continues ? previous_->endStamp : 0, chunk.startStamp, damage_ != nullptr ? damage_ : &kMissing);
     }
+    // A call's effects are recorded after they happen, and may fall into the next chunk.
+    from_ = continues && previous_->ending == format::ChunkEnding::InCall ? lastStamp_ : chunk.startStamp;
     damage_ = nullptr;
     previous_ = &chunk;
     const std::size_t first = drafts.size();
-    for (std::uint32_t cut = 0; cut < summary.pieces.size() && summary.pieces[cut].start.order < stored.stampLimit;
+    for (std::uint32_t cut = 0; cut < summary.pieces.size() && summary.pieces[cut].start.stamp < stored.stampLimit;
          ++cut) {
       addPiece(index, chunk, summary, cut);
     }
-    if (drafts.size() == first || stored.stampLimit == UINT64_MAX) return;
-    // Another thread was running when the fork copied its memory, somewhere in this segment.
-    Segment& last = drafts.back().segment;
-    if (last.to <= stored.stampLimit) return;
-    last.to = stored.stampLimit;
-    if (last.stepCount != 0) addPoint(last.thread, stored.stampLimit, Hazard::Anything, last.endNs);
+    for (std::size_t i = first; i < drafts.size() && stored.stampLimit != UINT64_MAX; ++i) {
+      drafts[i].order = std::min(drafts[i].order, stored.stampLimit - 1);
+      drafts[i].segment.to = std::min(drafts[i].segment.to, stored.stampLimit + 1);
+    }
+    if (chunk.endStamp > stored.stampLimit) {  // the child's stream starts afresh
+      order_ = 0;
+      lastStamp_ = stored.stampLimit + 1;
+    }
   }
 
   /// After the last chunk that the dump has of a stream. A thread may have died between two chunks.
@@ -50,6 +54,13 @@ class Drafter {
     if (damage_ != nullptr || (!isFinal && last.entry->endStamp < last.stampLimit)) {
       addGap(*last.entry, previous_ != nullptr ? previous_->endStamp : 0, last.stampLimit - 1,
              damage_ != nullptr ? damage_ : &kMissing);
+    }
+    // Another thread than the one that forked ran on, until the fork had copied its memory.
+    if (last.stampLimit != UINT64_MAX && last.entry->level == 0 &&
+        (ending != format::ChunkEnding::Last || last.entry->endStamp > last.stampLimit)) {
+      Segment& fork = addPoint(last.entry->thread, last.stampLimit, Hazard::Anything, last.entry->startNs).segment;
+      fork.to = last.stampLimit + 1;
+      fork.running = static_cast<std::uint8_t>(Hazard::Anything) + 1;
     }
     previous_ = nullptr;
     damage_ = nullptr;
@@ -64,21 +75,24 @@ class Drafter {
     const auto cutAt = [&](std::size_t i) { return i < summary.pieces.size() ? summary.pieces[i].start : end; };
     const Cut next = cutAt(cut + 1);
     order_ = std::max(order_, piece.start.order);
+    lastStamp_ = piece.start.stamp;
+    if (cut != 0 && piece.start.kind != Cut::Kind::Interrupt) from_ = piece.start.stamp;
     const bool isLast = cut + 1 == summary.pieces.size();
     if (!isLast && next.event == piece.start.event && next.step == piece.start.step) return;
-    const Segment segment{.chunk = index,
-                          .cut = cut,
-                          .stream = chunk.stream,
-                          .thread = chunk.thread,
-                          .firstEvent = piece.start.event,
-                          .firstStep = piece.start.step,
-                          .eventCount = next.event - piece.start.event,
-                          .stepCount = next.step - piece.start.step,
-                          .from = piece.start.from,
-                          .to = std::max(piece.start.order, (next.isStamp ? next : cutAt(cut + 2)).from),
-                          .startNs = piece.start.timeNs,
-                          .endNs = std::max(next.timeNs, piece.start.timeNs),
-                          .running = piece.running};
+    const Segment segment{
+        .chunk = index,
+        .cut = cut,
+        .stream = chunk.stream,
+        .thread = chunk.thread,
+        .firstEvent = piece.start.event,
+        .firstStep = piece.start.step,
+        .eventCount = next.event - piece.start.event,
+        .stepCount = next.step - piece.start.step,
+        .from = from_,
+        .to = std::max(piece.start.order, (next.kind == Cut::Kind::Resumed ? cutAt(cut + 2) : next).stamp),
+        .startNs = piece.start.timeNs,
+        .endNs = std::max(next.timeNs, piece.start.timeNs),
+        .running = piece.running};
     drafts.push_back({order_, segment, piece.hazardEnds});
   }
 
@@ -106,6 +120,8 @@ class Drafter {
   const format::ChunkEntry* previous_ = nullptr;
   const std::string* damage_ = nullptr;
   std::uint64_t order_ = 0;
+  std::uint64_t from_ = 0;
+  std::uint64_t lastStamp_ = 0;
 };
 
 }  // namespace
