@@ -6,6 +6,8 @@ reel_library(instrumenter
   src/effects/effect_table.cpp
   src/effects/effect_text.cpp
   src/rewrite/emitter.cpp
+  src/rewrite/emitter_flow.cpp
+  src/rewrite/hook_text.cpp
   src/rewrite/quoting.cpp
   src/rewrite/source_files.cpp
   src/wrapper/command_line.cpp
@@ -15,8 +17,10 @@ reel_library(instrumenter
 
 # The files that see Clang's tree share one precompiled header.
 add_library(reel_rewrite OBJECT
+  src/rewrite/assignments.cpp
   src/rewrite/builtins.cpp
   src/rewrite/calls.cpp
+  src/rewrite/conditions.cpp
   src/rewrite/declarations.cpp
   src/rewrite/expressions.cpp
   src/rewrite/locals.cpp

@@ -1,3 +1,4 @@
+// Sites, values and records. emitter_flow.cpp has branches, calls, and the function's entry and exit.
 #include "rewrite/emitter.h"
 
 #include <algorithm>
@@ -5,9 +6,8 @@
 
 #include "reel/format/arithmetic.h"
 #include "reel/format/records.h"
+#include "rewrite/hook_text.h"
 #include "rewrite/unsupported.h"
-
-// In the text, __rT is the stream, __rc the start of the open record, and __rF the shadow frame.
 
 namespace reel::instrumenter {
 
@@ -16,20 +16,12 @@ using format::kNoSlot;
 using format::Op;
 using format::Scalar;
 using format::Slot;
-using format::Tag;
 
 namespace {
 
 /// A check is due after this many bytes. A path may join a checked one, so the most is half of the slack.
 constexpr unsigned kCheckBytes = format::kSlackBytes / 8;
 constexpr unsigned kMostBytes = format::kSlackBytes / 2;
-
-constexpr std::string_view kReload = "__rT=__reel_current;__rc=__rT->cursor;";
-
-std::string publish(unsigned bytes) {
-  return fmt::format(R"(__asm__ __volatile__("{{movq %1,%0|mov %0,%1}}":"=m"(__rT->cursor):"r"(__rc+={}):"memory");)",
-                     bytes);
-}
 
 std::string storeAt(std::string_view pointer, std::string_view text, Shape shape) {
   return fmt::format("*(__reel_{}{}*)({})={}({});", shape.isFloat ? 'f' : 'u', 8 * sizeOf(shape.scalar), pointer,
@@ -41,39 +33,6 @@ bool isPure(Op op) {
 }
 
 }  // namespace
-
-std::string hookPrelude() {
-  constexpr std::string_view kInterface =
-#include "hooks.inc"
-      ;
-  std::string prelude(kInterface.substr(kInterface.find("struct __reel_frame {")));
-  for (const auto& [name, type] : {std::pair{"u8", "unsigned char"},
-                                   {"u16", "unsigned short"},
-                                   {"u32", "unsigned"},
-                                   {"u64", "unsigned long"},
-                                   {"f32", "float"},
-                                   {"f64", "double"}}) {
-    prelude += fmt::format("typedef {} __attribute__((__may_alias__,__aligned__(1))) __reel_{};\n", type, name);
-  }
-  return prelude + fmt::format(R"(
-struct __reel_guard {{ struct __reel_frame* frame; struct __reel_stream** stream; unsigned char** cursor; }};
-static __inline__ __attribute__((__always_inline__)) void __reel_cleaned(struct __reel_guard* guard) {{
-  struct __reel_stream* __rT = __reel_current;
-  unsigned char* __rc = __rT->cursor;
-  if (!*guard->stream) return;
-  if (__rT->top != guard->frame || __rc > __rT->limit) {{ __reel_resume(guard->frame, 0); {} }}
-  *__rc = {};
-  {}
-  guard->frame->site++;
-  *guard->stream = __rT;
-  *guard->cursor = __rc;
-}}
-static __inline__ __attribute__((__always_inline__)) void __reel_unlink(struct __reel_guard* guard) {{
-  if (*guard->stream) __reel_current->top = guard->frame->parent;
-}}
-)",
-                               kReload, static_cast<int>(Tag::CleanedUp), publish(1));
-}
 
 Emitter::Emitter(format::Function& function, Options options, Slot variableSlots)
     : function_(function), options_(options), used_{0, variableSlots} {
@@ -336,192 +295,6 @@ void Emitter::locate(Slot slot, std::string_view address, Operand size, std::str
   const Operand recorded = record(address, {});
   function_.code.push_back({.op = Op::Locate, .to = slot, .a = recorded.slot, .b = sizeSlot});
   hook(fmt::format("{}=(unsigned long)({});", slotText(slot), address));
-}
-
-// Control
-
-Label Emitter::newLabel() {
-  labels_.emplace_back();
-  return static_cast<Label>(labels_.size() - 1);
-}
-
-bool Emitter::isBound(Label label) const { return labels_[static_cast<std::size_t>(label)].instruction >= 0; }
-
-void Emitter::use(Label label) {
-  LabelState& state = labels_[static_cast<std::size_t>(label)];
-  state.bytesSinceCheck = std::max(state.bytesSinceCheck, bytesSinceCheck_);
-  state.isUsed = state.isUsed || reachable_;
-}
-
-void Emitter::bind(Label label) {
-  flush();
-  auto& code = function_.code;
-  if (code.size() > fence_ && code.back().op == Op::Jump && static_cast<Label>(code.back().imm) == label)
-    code.pop_back();
-  use(label);
-  LabelState& state = labels_[static_cast<std::size_t>(label)];
-  state.instruction = static_cast<std::int64_t>(code.size());
-  bytesSinceCheck_ = state.bytesSinceCheck;
-  reachable_ = state.isUsed;
-  fence();
-}
-
-void Emitter::jump(Label label) {
-  flush();
-  use(label);
-  function_.code.push_back({.op = Op::Jump, .imm = static_cast<std::int64_t>(label)});
-  reachable_ = false;
-  bytesSinceCheck_ = 0;
-}
-
-std::string Emitter::branch(std::string_view condition, Operand derived, Label ifTrue, Label ifFalse) {
-  if (derived.isConstant()) {
-    jump(derived.bits != 0 ? ifTrue : ifFalse);
-    return std::string(condition);
-  }
-  if (!options_.audit) discard(std::exchange(derived, {}));
-  const Slot offset = reserve(1);
-  const unsigned bytes = close();
-  use(ifFalse);
-  function_.code.push_back(
-      {.op = Op::Branch, .a = derived.slot, .b = offset, .imm = static_cast<std::int64_t>(ifFalse)});
-  jump(ifTrue);
-  // Each arm writes its own outcome, so that record and program agree even on an uninitialised condition.
-  const auto arm = [&](int outcome) {
-    return fmt::format("(({{{};}}),{})", guard(fmt::format("__rc[{}]={};{}", offset, outcome, publish(bytes))),
-                       outcome);
-  };
-  return fmt::format("({}?{}:{})", condition, arm(1), arm(0));
-}
-
-namespace {
-
-Scalar tagTypeFor(std::size_t targetCount) {
-  if (targetCount <= UINT8_MAX + 1) return Scalar::U8;
-  return targetCount <= UINT16_MAX + 1 ? Scalar::U16 : Scalar::U32;
-}
-
-}  // namespace
-
-void Emitter::dispatch(const std::vector<Label>& targets) {
-  flush();
-  function_.code.push_back(
-      {.op = Op::Dispatch, .type = tagTypeFor(targets.size()), .imm = static_cast<std::int64_t>(targets.size())});
-  for (const Label target : targets) {
-    use(target);
-    function_.code.push_back({.op = Op::Jump, .imm = static_cast<std::int64_t>(target)});
-  }
-  fence();
-  reachable_ = false;
-  bytesSinceCheck_ = 0;
-}
-
-void Emitter::arrive(std::size_t target, std::size_t targetCount) {
-  write(std::to_string(target), {tagTypeFor(targetCount)});
-  flush();
-}
-
-// Calls
-
-void Emitter::addCall(format::Call call) {
-  call.site = addSite(format::SiteKind::Call);
-  function_.code.push_back({.op = Op::Call, .imm = static_cast<std::int64_t>(function_.calls.size())});
-  function_.calls.push_back(std::move(call));
-  bytesSinceCheck_ = 0;
-  needsFrame_ = true;
-}
-
-void Emitter::call(format::Call call, const CallText& text) {
-  flush();
-  const bool mayBeUnrecorded = text.ifUnrecorded.has_value();
-  const bool isRuntime = call.kind == format::CallKind::Runtime;
-  const std::uint32_t site = siteWord(function_.sites.size());
-  addCall(std::move(call));
-  if (!text.tailCall.empty()) {
-    const std::string isDeep =
-        fmt::format("{}__builtin_expect((char*)&__rF<__rT->deep,0)", options_.guarded ? "!__rT||" : "");
-    put("if({}){{{}{}}}", text.isAlwaysTailCall ? "1" : isDeep,
-        guard(fmt::format("*__rc={};{}__rT->top=__rF.h.parent;", static_cast<int>(Tag::TailCall), publish(1))),
-        text.tailCall);
-  }
-  hook(fmt::format("__rF.h.site={}u;{}{}", site, text.twiceResult ? "__rS=__rT;" : "", text.before));
-  text_ += text.call;
-
-  std::string resume;
-  if (text.twiceResult) {
-    returnsTwice_ = true;
-    resume = fmt::format("__reel_landed(__rS,&__rF.h,{}u,{}!=0);__rT=__reel_current;", site, *text.twiceResult);
-  } else if (!isRuntime) {
-    resume = fmt::format(
-        "__rT=__reel_current;if(__builtin_expect({}__rT->top!=&__rF.h||__rT->cursor>__rT->limit,0))"
-        "{{if(__reel_resume(&__rF.h,{})){{{}}}__rT=__reel_current;}}",
-        mayBeUnrecorded ? "__rT->cursor==__rc||" : "", mayBeUnrecorded ? "__rc" : "0", text.ifUnrecorded.value_or(""));
-  }
-  hook(resume + text.after + "__rc=__rT->cursor;");
-  write(std::to_string(static_cast<int>(Tag::Resume)), {Scalar::U8});
-}
-
-void Emitter::guardCleanup() {
-  hasCleanups_ = needsFrame_ = true;
-  temporary("{&__rF.h,&__rT,&__rc}", "__attribute__((__cleanup__(__reel_cleaned))) struct __reel_guard");
-}
-
-void Emitter::beginCleanups() {
-  flush();
-  hook(fmt::format("__rF.h.site={}u;", siteWord(function_.sites.size())));
-}
-
-void Emitter::cleanupCall(format::Call call) {
-  call.isCleanup = true;
-  addCall(std::move(call));
-  reserve(1);  // __reel_cleaned writes and publishes it
-  close();
-}
-
-// The function as a whole
-
-void Emitter::enter() { write("__ri", {Scalar::U32}); }
-
-void Emitter::leave(Operand result) {
-  const Slot slot = slotOf(result);
-  flush();
-  hook("if(__rU)__rT->top=__rF.h.parent;");
-  function_.code.push_back({.op = Op::Return, .a = slot});
-  reachable_ = false;
-  bytesSinceCheck_ = 0;
-}
-
-std::string Emitter::finish(std::uint32_t functionIndex, std::string_view whenOff) {
-  function_.code.push_back({.op = Op::Return});
-  for (Instruction& instruction : function_.code) {
-    if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
-      // A label stays unbound where it is in code that is never evaluated.
-      const std::int64_t target = labels_[instruction.imm].instruction;
-      instruction.imm = target >= 0 ? target : static_cast<std::int64_t>(function_.code.size() - 1);
-    }
-  }
-  if (function_.frameSlots >> format::kSlotCountBits != 0)
-    throw Unsupported("it has over 4,000 variables in one scope");
-
-  // A function without calls and loops never lets a chunk end, so its frame is never linked, and is optimised away.
-  std::string link;
-  if (needsFrame_) {
-    link = fmt::format(
-        "__rF.h.parent=__rT->top;__rF.h.function=__ri;__rF.h.depth=0;"
-        "__rF.h.check=(unsigned)(((unsigned long)__rF.h.parent^(unsigned long)&__rF)>>3)<<{}|{};__rT->top=&__rF.h;",
-        format::kSlotCountBits, function_.frameSlots);
-  }
-  const std::string start =
-      fmt::format("{0}if(__builtin_expect(__rc>__rT->limit,0)){{__reel_enter();{0}}}{1}", kReload, link);
-  return fmt::format(
-      "enum{{__rU={}}};struct __reel_stream*__rT=0;unsigned char*__rc=0;"
-      "struct{{struct __reel_frame h;unsigned long s[{}];}}__rF;{}unsigned __ri=__reel_unit.ids[{}];{}{}",
-      needsFrame_ && !hasCleanups_ ? 1 : 0, std::max<int>(function_.frameSlots, 1),
-      returnsTwice_ ? "struct __reel_stream*volatile __rS;" : "", functionIndex,
-      options_.guarded ? fmt::format("if(__ri){{{}}}", start)
-                       : fmt::format("if(__builtin_expect(!__ri,0)){}{}", whenOff, start),
-      hasCleanups_ ? "__attribute__((__cleanup__(__reel_unlink))) struct __reel_guard __rG={&__rF.h,&__rT,&__rc};"
-                   : "");
 }
 
 }  // namespace reel::instrumenter

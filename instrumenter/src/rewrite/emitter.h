@@ -223,7 +223,4 @@ class Emitter {
   bool returnsTwice_ = false;
 };
 
-/// The declarations that hooks need, for the top of a translation unit.
-std::string hookPrelude();
-
 }  // namespace reel::instrumenter

@@ -1,5 +1,4 @@
 #include <clang/AST/ExprCXX.h>
-#include <clang/Basic/Builtins.h>
 
 #include <bit>
 
@@ -36,12 +35,6 @@ Op instructionFor(BinaryOperatorKind op) {
   }
 }
 
-/// The lvalue that `node` merely reads, or null.
-const Expr* readLvalue(const Expr* node) {
-  const auto* cast = dyn_cast<ImplicitCastExpr>(node->IgnoreParens());
-  return cast != nullptr && cast->getCastKind() == CK_LValueToRValue ? cast->getSubExpr()->IgnoreParens() : nullptr;
-}
-
 /// The lengths in a cast or sizeof are evaluated without hooks, so they must do nothing that replay has to know.
 void requireQuietLengths(QualType type, const ASTContext& ast) {
   while (type->isVariablyModifiedType()) {
@@ -52,21 +45,6 @@ void requireQuietLengths(QualType type, const ASTContext& ast) {
     if (!type->isArrayType() && !type->isPointerType()) return;
     type = type->isArrayType() ? ast.getAsArrayType(type)->getElementType() : type->getPointeeType();
   }
-}
-
-/// Whether `node` multiplies `variable`, as a hash does with itself.
-bool multiplies(const Stmt* node, const Decl* variable) {
-  const auto* op = dyn_cast<BinaryOperator>(node);
-  if (op != nullptr && (op->getOpcode() == BO_Mul || op->getOpcode() == BO_Shl)) return mentions(op, variable);
-  return llvm::any_of(node->children(),
-                      [&](const Stmt* child) { return child != nullptr && multiplies(child, variable); });
-}
-
-/// Hashes in signed variables overflow as a matter of course. Recorded, they keep their values; derived, all that
-/// follows from them would be undefined.
-bool isSignedHash(const Place& target, const BinaryOperator& assignment) {
-  return target.slotVariable != nullptr && target.type->isSignedIntegerType() &&
-         (assignment.getOpcode() == BO_MulAssign || multiplies(assignment.getRHS(), target.slotVariable->declaration));
 }
 
 }  // namespace
@@ -309,167 +287,6 @@ Value FunctionRewriter::arithmetic(BinaryOperatorKind op, const Value& left, con
               : out_.compute(instructionFor(op), *scalar, left.operand, right.operand);
   }
   return result;
-}
-
-Value FunctionRewriter::assignment(const BinaryOperator* node, Use use) {
-  const Expr* left = node->getLHS();
-  const Expr* right = node->getRHS();
-  const bool isGcc = unit_.options().compiler == Compiler::Gcc;
-  const bool isRecord = node->getType()->isRecordType() && !left->getType()->isAtomicType();
-  std::optional<Place> target;
-  const auto evaluateTarget = [&] {
-    if (!target) target = place(left);
-  };
-  const auto evaluateAndHoldTarget = [&](const Disturbance& later) {
-    evaluateTarget();
-    hold(*target, left, later);
-  };
-  if (isRecord && !isGcc) evaluateAndHoldTarget(disturbanceOf(right));
-
-  const Expr* read = isRecord && use == Use::Discarded ? readLvalue(right) : nullptr;
-  if (read != nullptr && !isa<CompoundLiteralExpr>(read) && !read->getType().isVolatileQualified()) {
-    Place source = place(read);
-    if (!target) hold(source, read, disturbanceOf(left));
-    evaluateTarget();
-    copy(*target, source);
-    return {"((void)0)", {}, ast_.VoidTy};
-  }
-
-  // gcc makes the right side's last read only after the left side.
-  if (const Expr* last = readLvalue(right);
-      isGcc && last != nullptr && !isa<CompoundLiteralExpr>(last) && left->HasSideEffects(ast_)) {
-    Place source = place(last);
-    hold(source, last, disturbanceOf(left));
-    evaluateAndHoldTarget(disturbanceOf(right));
-    return store(*target, load(source), use);
-  }
-
-  // gcc evaluates the left side after the arguments of a call whose result needs no conversion, but before the call.
-  const auto* direct = dyn_cast<CallExpr>(right->IgnoreParenCasts());
-  const auto beforeCall = [&] { evaluateAndHoldTarget({.mayEndChunk = true}); };
-  if (isGcc && direct != nullptr &&
-      (ast_.hasSameUnqualifiedType(direct->getType(), right->getType()) ||
-       (direct->getType()->isPointerType() && right->getType()->isPointerType()))) {
-    interludes_[direct] = {left, beforeCall};
-  }
-  Value stored = value(right);
-  if (direct != nullptr) interludes_.erase(direct);
-  if (!target) hold(stored, right, disturbanceOf(left));
-  evaluateTarget();
-  if (isSignedHash(*target, *node)) stored.operand = {};
-  return store(*target, stored, use);
-}
-
-Value FunctionRewriter::compoundAssignment(const CompoundAssignOperator* node, Use use) {
-  // gcc takes the right side first only if it has side effects.
-  const bool leftRunsFirst = unit_.options().compiler == Compiler::Gcc && !node->getRHS()->HasSideEffects(ast_);
-  Value right = leftRunsFirst ? Value() : inOrder({node->getRHS()}, false, node->getLHS()).front();
-  Place target = place(node->getLHS());
-  if (leftRunsFirst) {
-    hold(target, node->getLHS(), disturbanceOf(node->getRHS()));
-    right = value(node->getRHS());
-  }
-  if (target.type->isAtomicType())
-    return atomically(target, fmt::format("{} {} {}", target.object, node->getOpcodeStr().str(), right.text), true);
-  Value left = load(target);
-  left.operand = converted(left.operand, left.type, node->getComputationLHSType());
-  left.type = node->getComputationLHSType();
-  Value result = arithmetic(BinaryOperator::getOpForCompoundAssignment(node->getOpcode()), left, right,
-                            node->getComputationResultType());
-  result.operand = isSignedHash(target, *node) ? Operand() : converted(result.operand, result.type, target.type);
-  return store(target, result, use);
-}
-
-Value FunctionRewriter::increment(const UnaryOperator* node, Use use) {
-  const Place target = place(node->getSubExpr());
-  if (target.type->isAtomicType()) {
-    const std::string op = UnaryOperator::getOpcodeStr(node->getOpcode()).str();
-    return atomically(target, node->isPrefix() ? op + target.object : target.object + op, true);
-  }
-  Value old = load(target);
-  const bool yieldsOld = node->isPostfix() && use == Use::Value;
-  if (yieldsOld && target.slotVariable != nullptr) old = {out_.temporary(old.text), out_.copy(old.operand), old.type};
-  const QualType type = ast_.isPromotableIntegerType(old.type) ? ast_.getPromotedIntegerType(old.type) : old.type;
-  Value result = arithmetic(node->isIncrementOp() ? BO_Add : BO_Sub, {old.text, old.operand, type},
-                            {"1", Operand::constant(1), ast_.IntTy}, type);
-  result.operand = converted(result.operand, type, target.type);
-  result = store(target, result, node->isPostfix() ? Use::Discarded : use);
-  return yieldsOld ? old : result;
-}
-
-std::string FunctionRewriter::condition(const Expr* node, Label ifTrue, Label ifFalse) {
-  node = node->IgnoreParens();
-  if (const auto* op = dyn_cast<UnaryOperator>(node); op != nullptr && op->getOpcode() == UO_LNot) {
-    return "(!" + condition(op->getSubExpr(), ifFalse, ifTrue) + ")";
-  }
-  if (const auto* op = dyn_cast<BinaryOperator>(node); op != nullptr && op->isLogicalOp()) {
-    const bool isAnd = op->getOpcode() == BO_LAnd;
-    const Label second = out_.newLabel();
-    const std::string first = condition(op->getLHS(), isAnd ? second : ifTrue, isAnd ? ifFalse : second);
-    out_.bind(second);
-    return fmt::format("({}{}{})", first, isAnd ? "&&" : "||", condition(op->getRHS(), ifTrue, ifFalse));
-  }
-  // Only the truth of a hinted value counts, so that it needs no branch of its own.
-  if (const auto* hint = dyn_cast<CallExpr>(node);
-      hint != nullptr && hint->getBuiltinCallee() == Builtin::BI__builtin_expect) {
-    const Expr* tested = hint->getArg(0)->IgnoreParenImpCasts();
-    if (tested->isKnownToHaveBooleanValue() && !tested->isGLValue() && isConstant(hint->getArg(1))) {
-      return fmt::format("__builtin_expect({},{})", condition(tested, ifTrue, ifFalse), verbatim(hint->getArg(1)).text);
-    }
-  }
-  return enclosed([&] {
-    const Value tested = value(node);
-    const bool isComparable =
-        integerType(tested.type) && (!tested.type->isPointerType() || tested.operand.isConstant());
-    return out_.branch(tested.text, isComparable ? tested.operand : Operand(), ifTrue, ifFalse);
-  });
-}
-
-Value FunctionRewriter::logical(const Expr* node) {
-  if (node->getType()->isVectorType()) throw Unsupported("it has a logical operator on vectors");
-  const format::Slot slot = out_.newTemporary();
-  const Label ifTrue = out_.newLabel();
-  const Label ifFalse = out_.newLabel();
-  const Label end = out_.newLabel();
-  const std::string text = out_.temporary(condition(node, ifTrue, ifFalse), "int");
-  for (const Label outcome : {ifTrue, ifFalse}) {
-    out_.bind(outcome);
-    out_.move(slot, Operand::constant(outcome == ifTrue ? 1 : 0));
-    out_.jump(end);
-  }
-  out_.bind(end);
-  return {text, Operand::inSlot(slot), node->getType()};
-}
-
-Value FunctionRewriter::conditional(const AbstractConditionalOperator* node, Use use) {
-  if (node->getCond()->getType()->isVectorType()) throw Unsupported("it has a conditional operator on vectors");
-  if (const auto* shortForm = dyn_cast<BinaryConditionalOperator>(node)) {
-    boundValues_[shortForm->getOpaqueValue()] = inTemporary(value(shortForm->getCommon()));
-    out_.fence();
-  }
-  const bool hasValue = use == Use::Value && !node->getType()->isVoidType();
-  Operand result = Operand::inSlot(out_.newTemporary());
-  const format::Slot slot = result.slot;
-  const Label ifTrue = out_.newLabel();
-  const Label ifFalse = out_.newLabel();
-  const Label end = out_.newLabel();
-  const auto arm = [&](Label start, const Expr* chosen) {
-    out_.bind(start);
-    return enclosed([&] {
-      const Value taken = value(chosen, use);
-      if (!hasValue || taken.operand.isOpaque()) result = {};
-      if (!result.isOpaque()) out_.move(slot, taken.operand);
-      out_.jump(end);
-      return hasValue ? taken.text : "((void)0)";
-    });
-  };
-  const std::string test = condition(node->getCond(), ifTrue, ifFalse);
-  const std::string first = arm(ifTrue, node->getTrueExpr());
-  const std::string text = fmt::format("({}?{}:{})", test, first, arm(ifFalse, node->getFalseExpr()));
-  out_.bind(end);
-  if (hasValue) return {out_.temporary(text), result, node->getType()};
-  out_.put("{};", text);
-  return {"((void)0)", {}, ast_.VoidTy};
 }
 
 }  // namespace reel::instrumenter

@@ -40,10 +40,11 @@ struct Place {
 /// Writes the hooked body of one function. Each expression becomes a run of simple statements, in the order in which
 /// the real compiler would evaluate it, so that replay knows that order. The rules are in one file per construct:
 ///
-///   statements.cpp    blocks, conditions, loops, jumps     expressions.cpp   operators and conversions
-///   declarations.cpp  variables, initialisers, scopes      places.cpp        lvalues, reads and writes
-///   calls.cpp         calls and their effects              builtins.cpp      compiler builtins and asm
-///   sequencing.cpp    the order of operands                tail_calls.cpp    calls that must be jumps
+///   statements.cpp    blocks, if, loops, jumps             expressions.cpp   operators and conversions
+///   declarations.cpp  variables, initialisers, scopes      assignments.cpp   =, += and ++
+///   calls.cpp         calls and their effects              conditions.cpp    tests, &&, || and ?:
+///   tail_calls.cpp    calls that must be jumps             places.cpp        lvalues, reads and writes
+///   builtins.cpp      compiler builtins and asm            sequencing.cpp    the order of operands
 ///
 /// Throws Unsupported where it is not sure.
 class FunctionRewriter {
@@ -143,16 +144,20 @@ class FunctionRewriter {
   Value binary(const clang::BinaryOperator* node, Use use);
   Value arithmetic(clang::BinaryOperatorKind op, const Value& left, const Value& right, clang::QualType type);
   Operand pointerArithmetic(clang::BinaryOperatorKind op, const Value& left, const Value& right);
-  Value assignment(const clang::BinaryOperator* node, Use use);
-  Value compoundAssignment(const clang::CompoundAssignOperator* node, Use use);
-  Value increment(const clang::UnaryOperator* node, Use use);
-  Value logical(const Expr* node);
-  Value conditional(const clang::AbstractConditionalOperator* node, Use use);
-  std::string condition(const Expr* node, Label ifTrue, Label ifFalse);
   /// One C expression that runs `work`'s statements and has the value that it returns.
   std::string enclosed(llvm::function_ref<std::string()> work);
   [[nodiscard]] bool isConstant(const Expr* node);
   [[nodiscard]] std::optional<format::Scalar> integerType(clang::QualType type) const;
+
+  // assignments.cpp
+  Value assignment(const clang::BinaryOperator* node, Use use);
+  Value compoundAssignment(const clang::CompoundAssignOperator* node, Use use);
+  Value increment(const clang::UnaryOperator* node, Use use);
+
+  // conditions.cpp
+  Value logical(const Expr* node);
+  Value conditional(const clang::AbstractConditionalOperator* node, Use use);
+  std::string condition(const Expr* node, Label ifTrue, Label ifFalse);
 
   // places.cpp
   Place place(const Expr* node);

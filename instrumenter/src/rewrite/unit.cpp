@@ -7,6 +7,7 @@
 #include "effects/effect_text.h"
 #include "reel/format/records.h"
 #include "reel/format/table_section.h"
+#include "rewrite/hook_text.h"
 #include "rewrite/quoting.h"
 #include "rewrite/unsupported.h"
 

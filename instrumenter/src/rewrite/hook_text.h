@@ -1,0 +1,17 @@
+// Pieces of C that all hooks share. __rT is the stream, __rc the start of the open record, and __rF the shadow frame.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace reel::instrumenter {
+
+inline constexpr std::string_view kReload = "__rT=__reel_current;__rc=__rT->cursor;";
+
+/// Moves the cursor past a record of that size, with a compiler barrier on both sides.
+std::string publish(unsigned bytes);
+
+/// The declarations that hooks need, for the top of a translation unit.
+std::string hookPrelude();
+
+}  // namespace reel::instrumenter
