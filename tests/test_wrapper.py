@@ -128,6 +128,33 @@ class Wrapper(ReelTest):
         self.record("./a.out")
         self.assertEqual(self.values("main.c:5", "calls", "own"), ["0 <stale: last seen @0>", "5"])
 
+    def test_a_main_without_hooks_may_have_changed_globals(self):
+        self.write("main.c", "extern int calls; int helper(int); int main(void) { calls = 5; return helper(0) - 1; }")
+        self.write("helper.c", "int calls;\nint helper(int n) { return n + 1; }")
+        succeed("gcc", "-c", "main.c", cwd=self.folder)
+        for main, options in (("main.o", []), ("main.c", ["--off", "main"])):
+            self.cc(main, "helper.c")
+            self.record("./a.out", options=options)
+            self.assertRegex(self.values("helper", "calls")[0], "^0 <stale")
+
+    def test_a_block_that_a_library_freed_leaves_no_trace(self):
+        self.write("library.c", """
+            #include <stdlib.h>
+            void *shrink(void *block) { return realloc(block, 16); }
+        """)
+        succeed("gcc", "-shared", "-fPIC", "library.c", "-o", "library.so", cwd=self.folder)
+        self.record(self.build("""
+            #include <stdlib.h>
+            void *shrink(void *block);
+            int main(void) {
+                void *small = shrink(malloc(5000));
+                int *next = calloc(1000, sizeof *next);
+                free(small);
+                return next[1];
+            }
+        """, "./library.so"))
+        self.assertEqual(self.values("main.c:7", "(char *)next - (char *)small < 5000", "next[0]"), ["true", "0"])
+
     def test_hooks_can_be_switched_off(self):
         self.cc("-O2", "main.c", "helper.c")
         for pattern in ("hel*", "helper.c"):

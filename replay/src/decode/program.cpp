@@ -40,6 +40,7 @@ Result<std::unique_ptr<Program>> Program::link(const ProcessEntries& entries) {
   dropContested(program->constants_);
   for (const format::AddressEntry* address : entries.addresses) program->addAddress(*address);
   program->findVariables();
+  program->hasMain_ = program->externalNames_.contains("main");
   for (Function& function : program->functions_) program->linkFunction(function);
   return program;
 }

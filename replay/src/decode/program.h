@@ -80,7 +80,7 @@ class Program {
 
   [[nodiscard]] Callee calleeAt(std::uint64_t address) const;
   /// For code of which nothing is known, such as the caller of a thread's outermost frame.
-  [[nodiscard]] Reach unknownReach() const { return hasCodeWithoutHooks_ ? Reach::Anything : Reach::Foreign; }
+  [[nodiscard]] Reach unknownReach() const { return widened(hasMain_ ? Reach::Foreign : Reach::Linked); }
   /// 0 if no symbol has the name.
   [[nodiscard]] std::uint64_t functionAddress(std::string_view name) const;
   /// Empty if no function with a symbol starts there.
@@ -125,6 +125,7 @@ class Program {
   std::vector<StaticRange> constants_;
   std::deque<std::string> constantBytes_;
   bool hasCodeWithoutHooks_ = false;
+  bool hasMain_ = false;
 };
 
 }  // namespace reel::replay

@@ -31,8 +31,12 @@ void Machine::beginCall(Frame& frame, const format::Instruction& instruction) {
 }
 
 void Machine::ranUnrecorded(bool isOver) {
-  // Outside all frames, a signal handler or a new thread has had nothing run before it.
-  if (frames_.empty() && missing_ == 0 && (chunk_.level != 0 || isAtThreadStart_)) return;
+  const bool isOutermost = frames_.empty() && missing_ == 0;
+  // Nothing runs before a signal handler, or before a main that has hooks.
+  if (isOutermost && program_.unknownReach() == Reach::Foreign &&
+      (chunk_.level != 0 || (isAtThreadStart_ && chunk_.thread == 1)))
+    return;
+  isOver = isOver || (isOutermost && isAtThreadStart_);
   const Reach reach = frames_.empty() ? program_.unknownReach() : frames_.back().callee.reach;
   if (reach != Reach::Nothing) emit(EventKind::Unrecorded, 0, isOver ? 1 : 0, static_cast<std::uint64_t>(reach));
 }

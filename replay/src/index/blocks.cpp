@@ -1,6 +1,7 @@
 #include "index/blocks.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 namespace reel::replay {
@@ -24,7 +25,7 @@ void resolve(Event& event, std::uint64_t oldSize) {
 }  // namespace
 
 void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries) {
-  std::unordered_map<std::uint64_t, std::uint64_t> sizes;
+  std::map<std::uint64_t, std::uint64_t> sizes;
   std::unordered_map<std::uint32_t, std::uint64_t> lastFreed;  // by stream
   std::vector<std::vector<Range>> changed(summaries.size());
   for (const Segment& segment : timeline.segments()) {
@@ -37,7 +38,12 @@ void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries)
     for (auto block = std::ranges::lower_bound(summary.blocks, segment.firstEvent, {}, &BlockEvent::event);
          block != summary.blocks.end() && block->event < segment.firstEvent + segment.eventCount; ++block) {
       if (block->kind == EventKind::Allocate) {
-        sizes[block->address] = block->size;
+        // A block that was here has been freed by unrecorded code.
+        auto next = sizes.lower_bound(block->address);
+        if (next != sizes.begin() && std::prev(next)->first + std::prev(next)->second > block->address) --next;
+        while (next != sizes.end() && (next->first == block->address || next->first < block->address + block->size))
+          next = sizes.erase(next);
+        sizes.emplace_hint(next, block->address, block->size);
         continue;
       }
       const auto known = sizes.find(block->address);
