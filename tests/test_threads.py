@@ -105,18 +105,18 @@ class Threads(ReelTest):
     def test_accesses_without_an_order_are_racy(self):
         self.record(self.build("""
             #include <pthread.h>
-            static volatile int ready, done;
-            static int contested, quiet = 3;
+            #define AWAIT(flag) asm volatile("1: cmpl $0, %0; je 1b" : : "m"(flag))  // unseen, and without a stamp
+            static volatile int ready, done, contested, quiet = 3;
             static void *writer(void *unused) {
                 ready = 1;
-                while (!done) {}
+                AWAIT(done);
                 contested = 1;
                 return unused;
             }
             int main(void) {
                 pthread_t thread;
                 pthread_create(&thread, NULL, writer, NULL);
-                while (!ready) {}
+                AWAIT(ready);
                 contested = 2;
                 done = 1;
                 pthread_join(thread, NULL);

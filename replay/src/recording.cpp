@@ -158,7 +158,7 @@ std::string Summary::ending() const {
 std::string formatTime(std::uint64_t timeNs) {
   const auto time = static_cast<double>(timeNs);
   if (timeNs < 1'000'000) return fmt::format("{:.3f}us", time / 1e3);
-  return timeNs < 1'000'000'000 ? fmt::format("{:.6f}ms", time / 1e6) : fmt::format("{:.6f}s", time / 1e9);
+  return timeNs < 1'000'000'000 ? fmt::format("{:.6f}ms", time / 1e6) : fmt::format("{:.9f}s", time / 1e9);
 }
 
 }  // namespace reel::replay

@@ -42,6 +42,7 @@ void FunctionRewriter::statementOfKind(const Stmt* node) {
     const Scope outer = scope_;
     out_.put("{{");
     statementsOf(block);
+    moveTo(block->getRBracLoc());
     leaveTo(outer);
     enterScope(outer);
     out_.put("}}");

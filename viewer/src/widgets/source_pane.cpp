@@ -1,3 +1,4 @@
+#include <QAction>
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QDoubleSpinBox>
@@ -55,12 +56,13 @@ void addHitChoice(Cursor& cursor, QHBoxLayout* bar) {
 
   const auto addButton = [&](const QString& text, const QKeySequence& keys, std::uint64_t (*target)(const Snapshot&)) {
     auto* button = new QToolButton;
-    button->setText(text);
-    button->setShortcut(keys);
-    button->setToolTip(QString("%1 hit of this line (%2)").arg(text, keys.toString(QKeySequence::NativeText)));
+    auto* action = new QAction(text, button);
+    action->setShortcut(keys);
+    action->setToolTip(QString("%1 hit of this line (%2)").arg(text, keys.toString(QKeySequence::NativeText)));
+    button->setDefaultAction(action);
     button->setObjectName(text.toLower() + "Hit");
     bar->addWidget(button);
-    QObject::connect(button, &QToolButton::clicked, &cursor, [=, &cursor] {
+    QObject::connect(action, &QAction::triggered, &cursor, [=, &cursor] {
       if (cursor.snapshot() != nullptr) cursor.goToHit(target(*cursor.snapshot()));
     });
   };
