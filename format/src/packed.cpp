@@ -5,11 +5,10 @@
 namespace reel::format {
 
 Packed pack(std::string_view bytes, std::string& buffer) {
-  const int size = static_cast<int>(bytes.size());
-  const int bound = LZ4_compressBound(size);
+  const int bound = LZ4_compressBound(static_cast<int>(bytes.size()));
   if (buffer.size() < static_cast<std::size_t>(bound)) buffer.resize(bound);
-  const int packed = LZ4_compress_default(bytes.data(), buffer.data(), size, bound);
-  return {static_cast<std::uint32_t>(size), std::string_view(buffer).substr(0, packed)};
+  const int packed = LZ4_compress_default(bytes.data(), buffer.data(), static_cast<int>(bytes.size()), bound);
+  return {static_cast<std::uint32_t>(bytes.size()), std::string_view(buffer).substr(0, packed)};
 }
 
 Result<void> unpack(Packed packed, std::string& buffer, std::size_t padding) {
