@@ -40,6 +40,7 @@ int main(void) {
         return 1;
     huge[1ul << 35] = 9;
     munmap(huge, 1ul << 36);   // at: huge[1ul << 35] == 9; huge[12345] == 0; copy == "text"
-    printf("%d\n", wall != NULL);   // at: huge[1ul << 35] == <freed @*>
+    free(copy);
+    printf("%d\n", wall != NULL);   // at: huge[1ul << 35] == <freed @*>; copy == * -> <freed @*>
     return 0;
 }

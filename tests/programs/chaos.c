@@ -33,15 +33,16 @@ static long swap_block(int size) {
   char* block = calloc(1, size);
   block = atomic_exchange(&mailbox, block);
   if (block == NULL) return 0;
-  block = realloc(block, 300);
-  long first = block[0];
-  free(block);
+  char* grown = realloc(block, 300);
+  long first = grown[0];
+  free(grown);
   return first;
 }
 
 static long pass_through_pipe(void) {
   char *sent = strdup("abc"), *received = NULL;
-  if (write(channel[1], &sent, sizeof sent) < 0 || read(channel[0], &received, sizeof received) < 0) abort();
+  if (write(channel[1], (void*)&sent, sizeof sent) < 0 || read(channel[0], (void*)&received, sizeof received) < 0)
+    abort();
   long letter = received[1]++;
   free(received);
   return letter;

@@ -74,7 +74,7 @@ class Printer {
       const Value start = view_.dereference(value);
       const Mark first = view_.bytesOf(start, 0, 1).front().mark;
       return hasValue(first.certainty) ? text(start, UINT64_MAX)
-                                       : marked(scalar(type, number), number.mark) + " " + marked("", first);
+                                       : marked(scalar(type, number), number.mark) + " -> " + marked("", first);
     }
     return marked(scalar(type, number), number.mark);
   }
