@@ -46,6 +46,7 @@ class Wrapper(ReelTest):
             "response file": [["@flags.rsp"]],
             "C89": [["-ansi", "-pedantic-errors", "main.c", "helper.c"]],
             "shared library": [["-shared", "-fPIC", "helper.c", "-o", "libhelper.so"], ["main.c", "./libhelper.so"]],
+            "partial link": [["-c", "helper.c"], ["-r", "-nostdlib", "helper.o", "-o", "part.o"], ["main.c", "part.o"]],
             "static": [["-static", "main.c", "helper.c"]],
             "no PIE": [["-no-pie", "-fno-pie", "main.c", "helper.c"]],
             "dropped sections": [["-O2", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections", "main.c", "helper.c"]],

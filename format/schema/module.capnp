@@ -7,12 +7,11 @@ $Cxx.namespace("reel::schema");
 struct ModuleTable {
   name @0 :Data;                 # the source file, as the compiler was given it
   encoding @1 :UInt32;           # version of the instructions and records
-  audit @2 :Bool;                # derived values are recorded too
-  files @3 :List(SourceFile);
-  types @4 :List(Type);          # entry 0 is void
-  globals @5 :List(Global);
-  functions @6 :List(Function);
-  unrewritten @7 :List(Unrewritten);
+  files @2 :List(SourceFile);
+  types @3 :List(Type);          # entry 0 is void
+  globals @4 :List(Global);
+  functions @5 :List(Function);
+  unrewritten @6 :List(Unrewritten);
 }
 
 struct SourceFile {

@@ -145,7 +145,6 @@ Function readFunction(schema::Function::Reader in) {
 ModuleTable readTable(schema::ModuleTable::Reader in) {
   return {
       asString(in.getName()),
-      in.getAudit(),
       readList(in.getFiles(), [](auto item) { return SourceFile{asString(item.getPath()), asString(item.getText())}; }),
       readList(in.getTypes(), readType),
       readList(in.getGlobals(), readGlobal),
@@ -162,7 +161,6 @@ std::string encodeModuleTable(const ModuleTable& table) {
   auto out = message.initRoot<schema::ModuleTable>();
   out.setName(asData(table.name));
   out.setEncoding(kEncoding);
-  out.setAudit(table.audit);
   writeList(out.initFiles(table.files.size()), table.files, [](auto item, const SourceFile& file) {
     item.setPath(asData(file.path));
     item.setText(asData(file.text));

@@ -18,7 +18,7 @@ using namespace clang;
 Unit::Unit(ASTContext& ast, std::string text, const RewriteOptions& options)
     : ast_(ast),
       options_(options),
-      table_{.name = options.name, .audit = options.audit},
+      table_{.name = options.name},
       source_(std::move(text), ast.getSourceManager(), ast.getLangOpts()),
       sourceFiles_(source_.projectFiles()),
       types_(ast, table_.types) {}

@@ -92,8 +92,9 @@ int runWrapped(const std::string& compiler, const std::vector<std::string>& argu
                            : !line.words({Role::CSource}).empty() && (inputs.size() == 1 || line.output().empty());
   const auto toolchain =
       depth == 0 && line.goal() != Goal::Other && hasWork ? askToolchain(**real, line) : std::nullopt;
-  if (toolchain && toolchain->isSupported && !line.has("-nostdlib") && !line.has("-nodefaultlibs"))
-    return build(**real, *toolchain, line);
+  const bool lacksLibc = (line.has("-nostdlib") || line.has("-nodefaultlibs")) && line.goal() == Goal::Link &&
+                         !line.has("-r") && !line.has("-shared") && !line.has("-lc");
+  if (toolchain && toolchain->isSupported && !lacksLibc) return build(**real, *toolchain, line);
   if (toolchain)
     fmt::print(
         stderr,

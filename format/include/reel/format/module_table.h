@@ -154,7 +154,6 @@ struct Unrewritten {
 
 struct ModuleTable {
   std::string name;
-  bool audit = false;
   std::vector<SourceFile> files;
   std::vector<Type> types;
   std::vector<Global> globals;
