@@ -3,6 +3,7 @@ find_library(clang_library clang-cpp REQUIRED NO_DEFAULT_PATH PATHS ${LLVM_LIBRA
 find_package(tomlplusplus REQUIRED)
 
 reel_library(instrumenter
+  src/configuration.cpp
   src/effects/effect_table.cpp
   src/effects/effect_text.cpp
   src/rewrite/emitter.cpp
@@ -21,8 +22,20 @@ add_library(reel_rewrite OBJECT
   src/rewrite/builtins.cpp
   src/rewrite/calls.cpp
   src/rewrite/conditions.cpp
+  src/rewrite/cxx/access_hooks.cpp
+  src/rewrite/cxx/call_hooks.cpp
+  src/rewrite/cxx/callees.cpp
+  src/rewrite/cxx/declarations.cpp
+  src/rewrite/cxx/described.cpp
+  src/rewrite/cxx/frame.cpp
+  src/rewrite/cxx/globals.cpp
+  src/rewrite/cxx/insertions.cpp
+  src/rewrite/cxx/steps.cpp
+  src/rewrite/cxx/survey.cpp
+  src/rewrite/cxx/unit_rewriter.cpp
   src/rewrite/declarations.cpp
   src/rewrite/expressions.cpp
+  src/rewrite/facts.cpp
   src/rewrite/locals.cpp
   src/rewrite/parse.cpp
   src/rewrite/places.cpp
@@ -33,11 +46,13 @@ add_library(reel_rewrite OBJECT
   src/rewrite/tail_calls.cpp
   src/rewrite/twins.cpp
   src/rewrite/type_table.cpp
-  src/rewrite/unit.cpp)
+  src/rewrite/unit.cpp
+  src/rewrite/unit_functions.cpp)
 reel_warnings(reel_rewrite)
-target_precompile_headers(reel_rewrite PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/Expr.h> <fmt/format.h>)
+target_precompile_headers(reel_rewrite PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h> <fmt/format.h>)
 # The real compiler takes nearly all of a wrapped build's time, and -O1 halves this target's.
 target_compile_options(reel_rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(reel_rewrite PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)  # it reports Clang's lazy pointers falsely
 
 foreach(target reel_instrumenter reel_rewrite)
   target_include_directories(${target} PRIVATE include src)
@@ -47,8 +62,14 @@ endforeach()
 target_link_libraries(reel_instrumenter PRIVATE reel_rewrite ${clang_library} LLVM tomlplusplus::tomlplusplus Threads::Threads)
 target_compile_definitions(reel_instrumenter PRIVATE REEL_RUNTIME_FOLDER="../${REEL_RUNTIME_FOLDER}")
 reel_embed(reel_instrumenter hooks ${PROJECT_SOURCE_DIR}/format/include/reel/format/hooks.h)
+reel_embed(reel_instrumenter cxx_hooks ${PROJECT_SOURCE_DIR}/format/include/reel/format/cxx_hooks.h)
+reel_embed(reel_instrumenter cxx_prelude ${CMAKE_CURRENT_SOURCE_DIR}/src/rewrite/cxx/prelude.txt)
 reel_embed(reel_instrumenter libc_effects ${CMAKE_CURRENT_SOURCE_DIR}/src/effects/libc_effects.toml)
 reel_embed(reel_rewrite gcc_prelude ${CMAKE_CURRENT_SOURCE_DIR}/src/rewrite/gcc_prelude.txt)
 
 reel_program(reel-cc src/wrapper/main.cpp)
 target_link_libraries(reel-cc PRIVATE reel::instrumenter)
+# The one program goes by the name that it is called by.
+foreach(name reel-c++ reel-wrap)
+  add_custom_command(TARGET reel-cc POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink reel-cc $<TARGET_FILE_DIR:reel-cc>/${name})
+endforeach()

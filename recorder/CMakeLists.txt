@@ -10,25 +10,33 @@ endfunction()
 
 reel_runtime_objects(reel_runtime_objects
   runtime/connection.cpp
+  runtime/cxx_frames.cpp
+  runtime/cxx_objects.cpp
   runtime/effects.cpp
   runtime/images.cpp
   runtime/keyframe.cpp
   runtime/modules.cpp
+  runtime/open_calls.cpp
   runtime/ordering.cpp
   runtime/scanf.cpp
   runtime/signals.cpp
   runtime/slow_paths.cpp
   runtime/thread.cpp
   runtime/writer.cpp)
-reel_runtime_objects(reel_longjmp_objects runtime/longjmp.cpp)
+# These find libc's own functions with dlsym, so a static program goes without them.
+reel_runtime_objects(reel_dynamic_objects runtime/clone.cpp runtime/longjmp.cpp)
+# Exceptions pass through these.
+reel_runtime_objects(reel_libstdcxx_objects libstdcxx/allocation.cpp libstdcxx/exceptions.cpp libstdcxx/nodes.cpp libstdcxx/threads.cpp)
+target_compile_options(reel_libstdcxx_objects PRIVATE -fexceptions)
 
 add_library(reel_runtime STATIC $<TARGET_OBJECTS:reel_runtime_objects>)
-add_library(reel_longjmp STATIC $<TARGET_OBJECTS:reel_longjmp_objects>)
+add_library(reel_dynamic STATIC $<TARGET_OBJECTS:reel_dynamic_objects>)
+add_library(reel_libstdcxx STATIC $<TARGET_OBJECTS:reel_libstdcxx_objects>)
 add_library(reel_runtime_shared SHARED $<TARGET_OBJECTS:reel_runtime_objects>)
 # Linked as C, so that a use of libstdc++ fails here and not in a user's build. It stays when a plug-in is unloaded.
 set_target_properties(reel_runtime_shared PROPERTIES OUTPUT_NAME reel_runtime LINKER_LANGUAGE C)
 target_link_options(reel_runtime_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--as-needed)
-set_target_properties(reel_runtime reel_longjmp reel_runtime_shared PROPERTIES
+set_target_properties(reel_runtime reel_dynamic reel_libstdcxx reel_runtime_shared PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER})
 

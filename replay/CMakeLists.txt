@@ -1,5 +1,6 @@
 reel_library(replay
   src/calls.cpp
+  src/decode/cxx_records.cpp
   src/decode/decoder.cpp
   src/decode/instructions.cpp
   src/decode/process_entries.cpp
@@ -22,10 +23,15 @@ reel_library(replay
   src/state.cpp
   src/stepping.cpp
   src/thread_stack.cpp
+  src/values/children.cpp
+  src/values/classes.cpp
+  src/values/contents.cpp
   src/values/expression.cpp
+  src/values/library_operators.cpp
   src/values/names.cpp
   src/values/operators.cpp
   src/values/printer.cpp
+  src/values/type_symbols.cpp
   src/values/types.cpp
   src/values/view.cpp
   src/verify.cpp

@@ -32,6 +32,7 @@ Result<int> runStack(const Query& query);
 Result<int> runCalls(const Query& query);
 Result<int> runVerify(const Query& query);
 /// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.
+Result<int> runWrap(std::vector<std::string> command);
 Result<int> runView(const Query& query, const std::string& screenshot);
 
 }  // namespace reel::cli

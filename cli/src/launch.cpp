@@ -10,6 +10,19 @@
 #include "reel/recorder/record.h"
 
 namespace reel::cli {
+namespace {
+
+/// Those that need Qt or LLVM are programs of their own, beside this one.
+Result<int> become(std::string_view name, std::string_view what, std::vector<std::string> words) {
+  const std::string program = std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+  words.insert(words.begin(), program);
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  execv(program.c_str(), pointers.data());
+  return badInput("cannot run the {}, {}: {}", what, program, std::generic_category().message(errno));
+}
+
+}  // namespace
 
 Result<int> runRecord(const std::string& dump, const std::vector<std::string>& off,
                       const std::vector<std::string>& command) {
@@ -20,15 +33,15 @@ Result<int> runRecord(const std::string& dump, const std::vector<std::string>& o
   return outcome.map(&recorder::Outcome::status);
 }
 
+Result<int> runWrap(std::vector<std::string> command) {
+  return become("reel-wrap", "compiler wrapper", std::move(command));
+}
+
 Result<int> runView(const Query& query, const std::string& screenshot) {
-  const std::string viewer = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "reel-view";
-  std::vector<std::string> words{viewer, "--at=" + query.at, "--screenshot=" + screenshot};
+  std::vector<std::string> words{"--at=" + query.at, "--screenshot=" + screenshot};
   if (query.pid) words.push_back(fmt::format("--pid={}", *query.pid));
   words.insert(words.end(), {"--", query.dump});
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  execv(viewer.c_str(), pointers.data());
-  return badInput("cannot run the viewer, {}: {}", viewer, std::generic_category().message(errno));
+  return become("reel-view", "viewer", std::move(words));
 }
 
 }  // namespace reel::cli

@@ -18,7 +18,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", "Reel " REEL_VERSION);
 
-    CLI::App* record = add("record", "Run a program that reel-cc built, and record it",
+    CLI::App* record = add("record", "Run a program that reel-cc or reel-c++ built, and record it",
                            [this] { return runRecord(query_.dump, off_, words_); });
     record->add_option("-o,--output", query_.dump, "The dump; without it, PROGRAM.reel")->type_name("FILE");
     record->add_option("--off", off_, "Leave hooks off in the functions or files that match")
@@ -26,6 +26,10 @@ class CommandLine {
         ->allow_extra_args(false);
     record->add_option("command", words_, "The program and its arguments")->required();
     record->positionals_at_end();
+
+    CLI::App* wrap = add("wrap", "Run a compiler as reel-cc would, for a build system's launcher",
+                         [this] { return runWrap(words_); });
+    wrap->add_option("command", words_, "The compiler and its arguments")->required();
 
     CLI::App* view =
         addQuery("view", "Open a dump in the viewer", [this] { return runView(query_, screenshot_); }, false);
@@ -39,7 +43,7 @@ class CommandLine {
     CLI::App* print = addQuery("print", "Show values at a moment", [this] { return runPrint(query_, frame_, words_); });
     addLimit(addThread(addMoment(print)), "scalars in each value");
     print->add_option("--frame", frame_, "The frame, from 0 for the innermost");
-    print->add_option("expressions", words_, "C without calls or side effects; without any, all that is in scope");
+    print->add_option("expressions", words_, "C++ without calls or side effects; without any, all that is in scope");
 
     addLimit(addThread(addMoment(addQuery("stack", "Show the frames at a moment, innermost first",
                                           [this] { return runStack(query_); }))),
@@ -52,12 +56,14 @@ class CommandLine {
   }
 
   int run(int argc, char** argv) {
+    // A compiler's arguments are none of our parser's business.
+    const bool wraps = argc > 2 && argv[1] == std::string_view("wrap") && argv[2][0] != '-';
     try {
-      app_.parse(argc, argv);
+      if (!wraps) app_.parse(argc, argv);
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? kDone : kBadInput;
     }
-    const Result<int> status = chosen_();
+    const Result<int> status = wraps ? runWrap({argv + 2, argv + argc}) : chosen_();
     if (status) return *status;
     fmt::print(stderr, "reel: {}\n", status.error().message);
     return static_cast<int>(status.error().kind);
@@ -96,7 +102,7 @@ class CommandLine {
         ->check(CLI::Range(1, INT32_MAX));
   }
 
-  CLI::App app_{"Reel records a C program's run, and shows any variable at any moment of it.", "reel"};
+  CLI::App app_{"Reel records a C or C++ program's run, and shows any variable at any moment of it.", "reel"};
   Command chosen_;
   Query query_;
   std::vector<std::string> words_;

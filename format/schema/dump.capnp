@@ -50,7 +50,8 @@ struct Image {
   struct Symbol {
     name @0 :Text;
     address @1 :UInt64;
-    isFunction @2 :Bool;         # otherwise a variable that other images can name
+    kind @2 :UInt8;              # a function, a variable that other images can name, or what stands for a C++ type
+    size @3 :UInt64;             # of the last kind, in bytes
   }
 }
 

@@ -12,6 +12,7 @@ struct ModuleTable {
   globals @4 :List(Global);
   functions @5 :List(Function);
   unrewritten @6 :List(Unrewritten);
+  isCxx @7 :Bool;
 }
 
 struct SourceFile {
@@ -28,6 +29,12 @@ struct Type {
   count @5 :UInt64;              # elements of an array of fixed length
   fields @6 :List(Field);
   enumerators @7 :List(Enumerator);
+  alignment @8 :UInt32;          # bytes
+  hasVtable @9 :Bool;            # its first word points to one
+  mangledName @10 :Text;         # for a type that a vtable or a variable's typeSlot can stand for
+  templateName @11 :Text;        # as in "std::vector", for a class that a template made
+  typeArguments @12 :List(UInt32);  # of that template
+  valueArguments @13 :List(Int64);
 }
 
 struct Field {
@@ -35,6 +42,8 @@ struct Field {
   type @1 :UInt32;
   bitOffset @2 :UInt64;
   bitWidth @3 :UInt32;           # 0 unless it is a bit-field
+  kind @4 :UInt8;                # format::FieldKind
+  vtableOffset @5 :Int32;        # where the vtable has the offset of a virtual base
 }
 
 struct Enumerator {
@@ -64,7 +73,7 @@ struct Function {
   variables @8 :List(Variable);
   sites @9 :List(Site);
   calls @10 :List(Call);
-  code @11 :Data;                # format::Instruction, 16 bytes each
+  code @11 :Data;                # format::Instruction, 16 bytes each; empty in C++
 }
 
 struct Variable {
@@ -74,6 +83,7 @@ struct Variable {
   place @3 :UInt32;              # a slot, or an index into the globals
   outer @4 :Int32;               # the variable that came into scope before it; -1 for none
   lengthSlots @5 :List(Int16);   # byte size of each variable-length array in its type, outermost first
+  typeSlot @6 :Int16;            # tells its type, where that differs between instantiations; else format::kNoSlot
 }
 
 struct Site {

@@ -42,7 +42,7 @@ void writeList(List list, const std::vector<T>& items, Write write) {
 
 template <class List, class Read>
 auto readList(List list, Read read) {
-  std::vector<decltype(read(list[0]))> items;
+  std::vector<std::decay_t<decltype(read(list[0]))>> items;
   items.reserve(list.size());
   for (auto item : list) items.push_back(read(item));
   return items;

@@ -51,7 +51,8 @@ void write(schema::Entry::Builder entry, const ImageEntry& image) {
   writeList(out.initSymbols(image.symbols.size()), image.symbols, [](auto item, const auto& symbol) {
     item.setName(symbol.name);
     item.setAddress(symbol.address);
-    item.setIsFunction(symbol.isFunction);
+    item.setKind(static_cast<std::uint8_t>(symbol.kind));
+    item.setSize(symbol.size);
   });
 }
 
@@ -60,7 +61,8 @@ ImageEntry read(schema::Image::Reader in) {
           readList(in.getConstants(),
                    [](auto item) { return ImageEntry::Constants{item.getAddress(), readPacked(item.getBytes())}; }),
           readList(in.getSymbols(), [](auto item) {
-            return ImageEntry::Symbol{item.getName(), item.getAddress(), item.getIsFunction()};
+            return ImageEntry::Symbol{item.getName(), item.getAddress(),
+                                      static_cast<ImageEntry::Symbol::Kind>(item.getKind()), item.getSize()};
           })};
 }
 

@@ -1,6 +1,7 @@
 #include "reel/format/module_table.h"
 
 #include <cstring>
+#include <functional>
 
 #include "capnp_values.h"
 #include "module.capnp.h"
@@ -22,11 +23,19 @@ void writeType(schema::Type::Builder out, const Type& type) {
     item.setType(field.type);
     item.setBitOffset(field.bitOffset);
     item.setBitWidth(field.bitWidth);
+    item.setKind(static_cast<std::uint8_t>(field.kind));
+    item.setVtableOffset(field.vtableOffset);
   });
   writeList(out.initEnumerators(type.enumerators.size()), type.enumerators, [](auto item, const Enumerator& constant) {
     item.setName(constant.name);
     item.setValue(constant.value);
   });
+  out.setAlignment(type.alignment);
+  out.setHasVtable(type.hasVtable);
+  out.setMangledName(type.mangledName);
+  out.setTemplateName(type.templateName);
+  out.setTypeArguments(kj::arrayPtr(type.typeArguments.data(), type.typeArguments.size()));
+  out.setValueArguments(kj::arrayPtr(type.valueArguments.data(), type.valueArguments.size()));
 }
 
 Type readType(schema::Type::Reader in) {
@@ -36,10 +45,22 @@ Type readType(schema::Type::Reader in) {
           in.getIsSigned(),
           in.getTarget(),
           in.getCount(),
-          readList(
-              in.getFields(),
-              [](auto item) { return Field{item.getName(), item.getType(), item.getBitOffset(), item.getBitWidth()}; }),
-          readList(in.getEnumerators(), [](auto item) { return Enumerator{item.getName(), item.getValue()}; })};
+          readList(in.getFields(),
+                   [](auto item) {
+                     return Field{item.getName(),
+                                  item.getType(),
+                                  item.getBitOffset(),
+                                  item.getBitWidth(),
+                                  static_cast<FieldKind>(item.getKind()),
+                                  item.getVtableOffset()};
+                   }),
+          readList(in.getEnumerators(), [](auto item) { return Enumerator{item.getName(), item.getValue()}; }),
+          in.getAlignment(),
+          in.getHasVtable(),
+          in.getMangledName(),
+          in.getTemplateName(),
+          readList(in.getTypeArguments(), std::identity()),
+          readList(in.getValueArguments(), std::identity())};
 }
 
 void writeGlobal(schema::Global::Builder out, const Global& global) {
@@ -64,11 +85,13 @@ void writeVariable(schema::Variable::Builder out, const Variable& variable) {
   out.setPlace(variable.place);
   out.setOuter(variable.outer);
   out.setLengthSlots(kj::arrayPtr(variable.lengthSlots.data(), variable.lengthSlots.size()));
+  out.setTypeSlot(variable.typeSlot);
 }
 
 Variable readVariable(schema::Variable::Reader in) {
-  return {in.getName(),  in.getType(),  static_cast<Storage>(in.getStorage()),
-          in.getPlace(), in.getOuter(), readList(in.getLengthSlots(), [](Slot slot) { return slot; })};
+  return {in.getName(),    in.getType(),  static_cast<Storage>(in.getStorage()),
+          in.getPlace(),   in.getOuter(), readList(in.getLengthSlots(), std::identity()),
+          in.getTypeSlot()};
 }
 
 void writeSite(schema::Site::Builder out, const Site& site) {
@@ -149,9 +172,11 @@ ModuleTable readTable(schema::ModuleTable::Reader in) {
       readList(in.getTypes(), readType),
       readList(in.getGlobals(), readGlobal),
       readList(in.getFunctions(), readFunction),
-      readList(in.getUnrewritten(), [](auto item) {
-        return Unrewritten{item.getName(), item.getFile(), item.getLine(), asString(item.getReason())};
-      })};
+      readList(in.getUnrewritten(),
+               [](auto item) {
+                 return Unrewritten{item.getName(), item.getFile(), item.getLine(), asString(item.getReason())};
+               }),
+      in.getIsCxx()};
 }
 
 }  // namespace
@@ -161,6 +186,7 @@ std::string encodeModuleTable(const ModuleTable& table) {
   auto out = message.initRoot<schema::ModuleTable>();
   out.setName(asData(table.name));
   out.setEncoding(kEncoding);
+  out.setIsCxx(table.isCxx);
   writeList(out.initFiles(table.files.size()), table.files, [](auto item, const SourceFile& file) {
     item.setPath(asData(file.path));
     item.setText(asData(file.text));

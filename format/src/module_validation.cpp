@@ -23,8 +23,10 @@ class FunctionValidator {
     const auto valid = [this](const auto& item) { return this->isValid(item); };
     return isIn(function_.file, table_.files) && isIn(function_.resultType, table_.types) &&
            function_.parameterCount <= function_.variables.size() && !function_.sites.empty() &&
-           !function_.code.empty() && function_.code.back().op == Op::Return && all_of(function_.variables, valid) &&
-           all_of(function_.sites, valid) && all_of(function_.calls, valid) && all_of(function_.code, valid);
+           (function_.isTagged() ? isSlot(kResultSlot) && function_.calls.empty()
+                                 : function_.code.back().op == Op::Return) &&
+           all_of(function_.variables, valid) && all_of(function_.sites, valid) && all_of(function_.calls, valid) &&
+           all_of(function_.code, valid);
   }
 
  private:
@@ -38,14 +40,18 @@ class FunctionValidator {
     const bool placed = variable.storage == Storage::Global
                             ? isIn(variable.place, table_.globals)
                             : isSlot(std::int64_t{variable.place} + (variable.storage == Storage::Object ? 1 : 0));
-    return placed && variable.storage <= Storage::Global && isIn(variable.type, table_.types) &&
-           variable.outer >= kNoVariable && variable.outer < &variable - function_.variables.data() &&
+    return placed && variable.storage <= Storage::Reference &&
+           (variable.typeSlot == kNoSlot || (variable.typeSlot >= 0 && isSlot(variable.typeSlot))) &&
+           isIn(variable.type, table_.types) && variable.outer >= kNoVariable &&
+           variable.outer < &variable - function_.variables.data() &&
            all_of(variable.lengthSlots, [this](Slot slot) { return isSlot(slot); });
   }
 
   [[nodiscard]] bool isValid(const Site& site) const {
-    return isIn(site.file, table_.files) && isIn(site.instruction, function_.code) &&
-           (site.scope == kNoVariable || isIn(site.scope, function_.variables)) &&
+    const bool isPlaced =
+        isIn(site.file, table_.files) && (site.scope == kNoVariable || isIn(site.scope, function_.variables));
+    if (function_.isTagged()) return isPlaced;
+    return isPlaced && isIn(site.instruction, function_.code) &&
            (site.kind != SiteKind::Call || function_.code[site.instruction].op == Op::Call) &&
            (site.kind != SiteKind::Check || function_.code[site.instruction].op == Op::Check);
   }
@@ -98,6 +104,7 @@ bool isConsistent(const ModuleTable& table) {
   const auto isValidType = [&](const Type& type) {
     return type.kind <= TypeKind::Other && isIn(type.target, table.types) &&
            (type.kind != TypeKind::Alias || type.target < &type - table.types.data()) &&
+           all_of(type.typeArguments, [&](TypeIndex argument) { return isIn(argument, table.types); }) &&
            all_of(type.fields,
                   [&](const Field& field) { return isIn(field.type, table.types) && field.bitWidth <= 128; });
   };

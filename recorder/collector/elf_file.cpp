@@ -15,7 +15,8 @@ std::string_view bytesOf(Elf_Scn* section) {
              : "";
 }
 
-/// The full table names the functions. Of the dynamic one, only the variables matter: other images can name those.
+/// The full table names the functions, and what stands for a C++ type. Of the dynamic one, only the variables matter:
+/// other images can name those.
 void addSymbols(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, std::vector<format::ImageEntry::Symbol>& symbols) {
   Elf_Data* data = elf_getdata(section, nullptr);
   const bool wantsFunctions = header.sh_type == SHT_SYMTAB;
@@ -23,8 +24,13 @@ void addSymbols(Elf* elf, Elf_Scn* section, const GElf_Shdr& header, std::vector
   for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
     const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
     const int type = GELF_ST_TYPE(symbol.st_info);
-    if (name != nullptr && symbol.st_shndx != SHN_UNDEF && type == (wantsFunctions ? STT_FUNC : STT_OBJECT)) {
-      symbols.push_back({name, symbol.st_value, wantsFunctions});
+    if (name == nullptr || symbol.st_shndx == SHN_UNDEF) continue;
+    using Kind = format::ImageEntry::Symbol::Kind;
+    if (type == (wantsFunctions ? STT_FUNC : STT_OBJECT)) {
+      symbols.push_back({name, symbol.st_value, wantsFunctions ? Kind::Function : Kind::Exported});
+    } else if (const std::string_view text = name;
+               text.starts_with("_ZTV") || text.starts_with(format::kTypeSymbolPrefix)) {
+      symbols.push_back({name, symbol.st_value, Kind::Type, symbol.st_size});
     }
   }
 }

@@ -120,7 +120,10 @@ std::uint32_t reserveFunctionIds(std::uint32_t count) {
   return nextFunctionId.fetch_add(count);
 }
 
-void switchAllOff() { std::memset(connection.memory->functionIds.data(), 0, nextFunctionId * sizeof(std::uint32_t)); }
+void switchAllOff() {
+  __reel_on = 0;
+  std::memset(connection.memory->functionIds.data(), 0, nextFunctionId * sizeof(std::uint32_t));
+}
 
 bool waitUntil(bool (*isReady)(std::uint32_t), std::uint32_t argument) {
   SharedMemory& memory = *connection.memory;

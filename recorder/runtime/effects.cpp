@@ -113,6 +113,7 @@ void __reel_allocates_string(Pointer pointer) {
 
 void __reel_frees(Pointer pointer) {
   if (pointer == nullptr) return;
+  currentWriter().calls.beforeFree();
   addRange(Tag::Freed, pointer, 0);
   __reel_order();
 }

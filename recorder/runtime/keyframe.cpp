@@ -17,14 +17,7 @@ std::uintptr_t bitsOf(const void* pointer) { return reinterpret_cast<std::uintpt
 __reel_frame* withMark(__reel_frame* link, bool isMarked) {
   return reinterpret_cast<__reel_frame*>((bitsOf(link) & ~1UL) | (isMarked ? 1 : 0));
 }
-std::uint16_t slotCountOf(const __reel_frame& frame) { return frame.check & ((1U << format::kSlotCountBits) - 1); }
 const std::uint64_t* slotsOf(const __reel_frame& frame) { return reinterpret_cast<const std::uint64_t*>(&frame + 1); }
-
-/// As each function's entry computes it.
-unsigned checkOf(const __reel_frame& frame) {
-  return static_cast<unsigned>((bitsOf(frame.parent) ^ bitsOf(&frame)) >> 3) << format::kSlotCountBits |
-         slotCountOf(frame);
-}
 
 __reel_frame* parentOf(__reel_frame& frame) {
   __reel_frame* parent = follow(frame.parent);

@@ -2,9 +2,22 @@
 
 #include <cstddef>
 
+#include <cstdint>
+
+#include "reel/format/records.h"
 #include "shared/hooks.h"
 
 namespace reel::runtime {
+
+inline std::uint16_t slotCountOf(const __reel_frame& frame) {
+  return frame.check & ((1U << format::kSlotCountBits) - 1);
+}
+
+/// As each function's entry computes it.
+inline unsigned checkOf(const __reel_frame& frame) {
+  const std::uintptr_t link = reinterpret_cast<std::uintptr_t>(frame.parent) ^ reinterpret_cast<std::uintptr_t>(&frame);
+  return static_cast<unsigned>(link >> 3) << format::kSlotCountBits | slotCountOf(frame);
+}
 
 struct KeyframeOptions {
   bool unwinds = false;

@@ -8,6 +8,7 @@
 #include "runtime/signals.h"
 #include "runtime/thread.h"
 
+char __reel_on = 0;
 unsigned long __reel_described_low = 0;
 unsigned long __reel_described_span = 0;
 
@@ -75,6 +76,8 @@ void __reel_register(__reel_module* module, int argc, char** argv, char** enviro
   }
   addDescribed(*module);
   module->ids = &connection.memory->functionIds[module->first_function];
+  const bool hasOneOff = std::find(module->ids, module->ids + module->functions, 0) != module->ids + module->functions;
+  __reel_on = std::max<char>(__reel_on, hasOneOff ? 2 : 1);
 }
 
 void __reel_unregister(__reel_module* module) {

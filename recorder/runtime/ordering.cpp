@@ -40,10 +40,13 @@ std::atomic<std::uint32_t>* lockFor(const volatile void* pointer) {
 
 }  // namespace
 
-void __reel_stamp() { currentWriter().stamp(); }
+void __reel_stamp() {
+  currentWriter().calls.recordTouched();
+  currentWriter().stamp();
+}
 
 void __reel_order() {
-  if (__libc_single_threaded == 0) currentWriter().stamp();
+  if (__libc_single_threaded == 0) __reel_stamp();
 }
 
 void __reel_atomic_begin(const volatile void* pointer, long size) {
@@ -51,6 +54,8 @@ void __reel_atomic_begin(const volatile void* pointer, long size) {
   static_cast<void>(*static_cast<const volatile char*>(pointer));  // a bad pointer faults while no lock is held
   if (__libc_single_threaded == 0) writer.heldLock = lockFor(pointer);
   __reel_order();
+  // It may be a local of C++ library code, whose birth has no record.
+  if (writer.calls.owner() != nullptr && runtime::isOnLiveStack(pointer, size)) __reel_made(pointer, size);
   writer.addBytes(format::Tag::Read, const_cast<const void*>(pointer), size);
 }
 

@@ -100,6 +100,18 @@ sighandler_t setOnce(int signal, sighandler_t handler) {
   return setAction(signal, &wanted, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
+sighandler_t setOrHold(int signal, sighandler_t handler) {
+  Action wanted{};
+  Action old{};
+  wanted.sa_handler = handler;
+  sigset_t one{};
+  sigset_t blocked{};
+  if (sigaddset(&one, signal) != 0 || setAction(signal, handler == SIG_HOLD ? nullptr : &wanted, &old) != 0 ||
+      sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &one, &blocked) != 0)
+    return SIG_ERR;
+  return sigismember(&blocked, signal) != 0 ? SIG_HOLD : old.sa_handler;
+}
+
 }  // namespace
 
 void watchSignals() {
@@ -120,6 +132,7 @@ extern "C" {
 [[gnu::weak]] sighandler_t reelSignal(int signal, sighandler_t handler) asm("signal");
 [[gnu::weak]] sighandler_t reelSysvSignal(int signal, sighandler_t handler) asm("__sysv_signal");
 [[gnu::weak, gnu::alias("__sysv_signal")]] sighandler_t reelNamedSysvSignal(int, sighandler_t) asm("sysv_signal");
+[[gnu::weak]] sighandler_t reelSigset(int signal, sighandler_t handler) asm("sigset");
 [[gnu::weak, gnu::alias("signal")]] sighandler_t reelBsdSignal(int, sighandler_t) asm("bsd_signal");
 #pragma GCC visibility pop
 }
@@ -130,4 +143,5 @@ int reelSigaction(int signal, const struct sigaction* wanted, struct sigaction* 
 sighandler_t reelSignal(int signal, sighandler_t handler) {
   return reel::runtime::setHandler(ssignal, signal, handler);
 }
+sighandler_t reelSigset(int signal, sighandler_t handler) { return reel::runtime::setOrHold(signal, handler); }
 sighandler_t reelSysvSignal(int signal, sighandler_t handler) { return reel::runtime::setOnce(signal, handler); }

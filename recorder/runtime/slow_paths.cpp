@@ -18,10 +18,7 @@ int __reel_resume(__reel_frame* frame, const unsigned char* before) {
   __reel_stream& stream = *writer.stream();
   const bool wasUnrecorded = stream.cursor == before;
   if (stream.top != frame) {
-    __reel_frame* left = stream.top;
-    const bool unwinds = runtime::isOnOwnStack(frame) && runtime::isOnOwnStack(left) && left < frame;
-    stream.top = frame;
-    writer.keyframe(unwinds);
+    writer.returnTo(frame);
   } else if (!wasUnrecorded) {
     writer.addReturned();
   }

@@ -76,10 +76,15 @@ void adoptThread() {
   self.number = ++threadNumbers;
   // glibc keeps a thread's descriptor just above its stack.
   self.stackTop = gettid() == getpid() ? reinterpret_cast<std::uintptr_t>(__libc_stack_end) : pthread_self();
-  post({.kind = recorder::Note::Kind::Address,
-        .index = static_cast<std::uint32_t>(format::LibraryAddress::Errno),
-        .thread = self.number,
-        .value = reinterpret_cast<std::uintptr_t>(&errno)});
+  const auto tell = [](format::LibraryAddress what, std::uintptr_t address) {
+    post({.kind = recorder::Note::Kind::Address,
+          .index = static_cast<std::uint32_t>(what),
+          .thread = self.number,
+          .value = address});
+  };
+  tell(format::LibraryAddress::Errno, reinterpret_cast<std::uintptr_t>(&errno));
+  tell(format::LibraryAddress::StackTop, self.stackTop);
+  tell(format::LibraryAddress::StackBottom, self.stackTop - stackBytes);
   postThreadName();
 }
 
@@ -93,6 +98,8 @@ void onThreadExit(void* /*unused*/) {
   }
   removeSignalStack();
 }
+
+}  // namespace
 
 void beforeFork() {
   const KeepErrno guard;
@@ -123,8 +130,6 @@ void afterForkInChild() {
   restoreSignals(self.forkMask);
 }
 
-}  // namespace
-
 void prepareThreads() {
   rlimit limit{};
   if (getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) stackBytes = limit.rlim_cur;
@@ -151,6 +156,12 @@ Writer& currentWriter() {
   }
   __reel_current = level.writer->stream();
   return *level.writer;
+}
+
+bool isOnLiveStack(const volatile void* address, std::size_t size) {
+  const auto* bytes = static_cast<const char*>(const_cast<const void*>(address));
+  const void* deepest = __builtin_frame_address(0);
+  return bytes > deepest && isOnOwnStack(deepest) && isOnOwnStack(bytes) && isOnOwnStack(bytes + size);
 }
 
 bool isOnOwnStack(const void* address) {

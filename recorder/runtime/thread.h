@@ -18,6 +18,13 @@ Writer& currentWriter();
 
 /// Whether the address is on the stack that the thread was born with, which stays mapped.
 bool isOnOwnStack(const void* address);
+/// Whether the bytes are in a frame of the calling thread.
+bool isOnLiveStack(const volatile void* address, std::size_t size);
+
+/// What fork() calls, for other ways to make a process.
+void beforeFork();
+void afterForkInParent();
+void afterForkInChild();
 
 void postThreadName();
 void postThreadName(unsigned long thread, const char* name);

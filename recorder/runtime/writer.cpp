@@ -10,6 +10,7 @@
 #include "runtime/connection.h"
 #include "runtime/guards.h"
 #include "runtime/keyframe.h"
+#include "runtime/thread.h"
 
 namespace reel::runtime {
 
@@ -81,6 +82,7 @@ Writer& Writer::create(std::uint32_t thread, std::uint32_t level) {
   writer->sequence_ = 0;
   writer->thread_ = thread;
   writer->level_ = level;
+  writer->calls.reset();
   writer->openChunk();
   return *writer;
 }
@@ -148,6 +150,11 @@ void Writer::keyframe(bool unwinds) {
   publish(writeKeyframe(stream()->cursor, *stream(), {.unwinds = unwinds}));
 }
 
+void Writer::returnTo(__reel_frame* frame) {
+  const __reel_frame* left = std::exchange(stream()->top, frame);
+  keyframe(isOnOwnStack(frame) && isOnOwnStack(left) && left < frame);
+}
+
 void Writer::add(const void* bytes, std::size_t size) {
   if (isFull()) nextChunk(ChunkEnding::InCall);
   publish(static_cast<unsigned char*>(mempcpy(stream()->cursor, bytes, size)));
@@ -180,7 +187,8 @@ void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool
   while (true) {
     if (isFull()) nextChunk(ChunkEnding::InCall);
     if (size == 0) return;
-    unsigned char* bytes = stream()->cursor + sizeof(format::RangeRecord);
+    const bool isShort = size <= UINT8_MAX;
+    unsigned char* bytes = stream()->cursor + (isShort ? sizeof(std::uint64_t) : sizeof(format::RangeRecord));
     std::size_t piece = std::min<std::size_t>(size, chunk_->records.end() - bytes);
     if (careful) {
       piece = readCarefully(bytes, next, piece);
@@ -189,7 +197,13 @@ void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool
       std::memcpy(bytes, next, piece);
     }
     const format::RangeRecord record{tag, reinterpret_cast<std::uintptr_t>(next), piece};
-    std::memcpy(bytes - sizeof record, &record, sizeof record);
+    if (isShort) {
+      const std::uint64_t word =
+          (format::kShortRangeTag + static_cast<unsigned>(tag)) | record.address << 8 | piece << 56;
+      std::memcpy(stream()->cursor, &word, sizeof word);
+    } else {
+      std::memcpy(stream()->cursor, &record, sizeof record);
+    }
     publish(bytes + piece);
     next += piece;
     size -= piece;

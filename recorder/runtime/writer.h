@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "runtime/open_calls.h"
 #include "shared/shared_memory.h"
 
 namespace reel::runtime {
@@ -29,6 +30,8 @@ class Writer {
   void nextChunk(format::ChunkEnding ending);
   /// Tells replay what the stack is, after it changed in a way that records do not show.
   void keyframe(bool unwinds);
+  /// The same, where `frame` runs again and is not the top one.
+  void returnTo(__reel_frame* frame);
 
   void add(const void* bytes, std::size_t size);
   template <class Record>
@@ -53,6 +56,7 @@ class Writer {
   /// An interrupted writer is in mid-record, and can only go on from its next check.
   void restoreInChild(bool isInterrupted);
 
+  OpenCalls calls;
   std::atomic<std::uint32_t>* heldLock = nullptr;  // of the atomic operation under way
   bool isJumping = false;  // a call has begun a jump, so a landing finds the stream between records
 

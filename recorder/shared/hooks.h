@@ -3,6 +3,9 @@
 
 extern "C" {
 #pragma GCC visibility push(default)
+// clang-format off
 #include "reel/format/hooks.h"
+#include "reel/format/cxx_hooks.h"
+// clang-format on
 #pragma GCC visibility pop
 }

@@ -6,6 +6,12 @@
 
 namespace reel::replay {
 
+/// Whether `name` is the qualified name, with or without its namespaces and classes.
+inline bool isNamedBy(std::string_view qualified, std::string_view name) {
+  return qualified.ends_with(name) &&
+         (qualified.size() == name.size() || qualified.substr(0, qualified.size() - name.size()).ends_with("::"));
+}
+
 /// "; did you mean ...?" with the few names that are most like `wanted`, or nothing if none is.
 std::string suggestion(std::string_view wanted, std::span<const std::string_view> names);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "thread_stack.h"
+#include "values/children.h"
 #include "values/expression.h"
 #include "values/printer.h"
 

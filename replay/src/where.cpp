@@ -83,7 +83,8 @@ Result<Hits> hitsOfFunction(const Recording& recording, std::string_view name) {
   if (hits.count() != 0) return hits;
   std::vector<std::string_view> names;
   for (const Function& function : recording.engine().program->functions()) names.push_back(function.table->name);
-  if (std::ranges::find(names, name) != names.end()) return noAnswer("no call of '{}' was recorded", name);
+  if (std::ranges::any_of(names, [&](std::string_view known) { return isNamedBy(known, name); }))
+    return noAnswer("no call of '{}' was recorded", name);
   return noAnswer("the recording has no function '{}'{}", name, suggestion(name, names));
 }
 
@@ -98,7 +99,9 @@ Result<Moment> resolveHit(const Recording& recording, std::string_view where) {
 
   const std::size_t colon = place.rfind(':');
   const auto line = colon != std::string_view::npos ? numberIn(place.substr(colon + 1)) : std::nullopt;
-  if (!line && (place.empty() || place.find_first_of(":./ ") != std::string_view::npos ||
+  if (!line && (place.empty() ||
+                (place.find("::") == std::string_view::npos && !place.starts_with("operator") &&
+                 place.find_first_of(":./ ") != std::string_view::npos) ||
                 std::isdigit(static_cast<unsigned char>(place.front())) != 0)) {
     return badInput("'{}' is no moment: give FILE:LINE, FUNCTION, @STEP, a time such as 12.5ms, start, end or crash",
                     where);

@@ -1,12 +1,11 @@
+#include "effects/effect_table.h"
+
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/MemoryBuffer.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 
 #include "effects/effect_text.h"
 #include "effects/verbs.h"
-#include "reel/instrumenter/effects.h"
 
 namespace reel::instrumenter {
 namespace {
@@ -94,42 +93,24 @@ Result<void> addClause(Effects& effects, const toml::node& node) {
 
 EffectTable EffectTable::builtIn() {
   EffectTable table;
-  if (const auto added = table.add(kBuiltIn, "libc_effects.toml", true); !added)
+  if (const auto added = addEffects(table, *toml::parse(kBuiltIn)["effects"].as_table(), "libc_effects.toml", true);
+      !added)
     throw std::logic_error(added.error().message);
   return table;
 }
 
-Result<void> EffectTable::load(const std::filesystem::path& file) {
-  const auto text = llvm::MemoryBuffer::getFile(file.string());
-  if (!text) return badInput("{}: error: cannot read it: {}", file.string(), text.getError().message());
-  return add((*text)->getBuffer(), file.string(), false);
-}
-
-Result<void> EffectTable::add(std::string_view toml, const std::string& file, bool isBuiltIn) {
-  const auto mistake = [&](const toml::source_region& where, std::string_view cause) {
-    return badInput("{}:{}: error: {}", file, where.begin.line, cause);
-  };
-  toml::table root;
-  try {
-    root = toml::parse(toml);
-  } catch (const toml::parse_error& error) {
-    return mistake(error.source(), error.description());
-  }
-  for (const auto& [section, content] : root) {
-    if (section != "effects" || !content.is_table())
-      return mistake(section.source(), fmt::format("'{}' is not a known table; there is [effects]", section.str()));
-    for (const auto& [names, list] : *content.as_table()) {
-      if (!list.is_array())
-        return mistake(list.source(), fmt::format("the effects of '{}' must be a list of strings", names.str()));
-      Effects effects{.file = file, .isBuiltIn = isBuiltIn};
-      for (const toml::node& clause : *list.as_array()) {
-        if (const auto added = addClause(effects, clause); !added)
-          return mistake(clause.source(), added.error().message);
-      }
-      llvm::SmallVector<llvm::StringRef> functions;
-      llvm::SplitString(names.str(), functions);
-      for (const llvm::StringRef function : functions) functions_.insert_or_assign(function.str(), effects);
+Result<void> addEffects(EffectTable& table, const toml::table& section, const std::string& file, bool isBuiltIn) {
+  for (const auto& [names, list] : section) {
+    if (!list.is_array())
+      return mistake(file, list.source(), fmt::format("the effects of '{}' must be a list of strings", names.str()));
+    Effects effects{.file = file, .isBuiltIn = isBuiltIn};
+    for (const toml::node& clause : *list.as_array()) {
+      if (const auto added = addClause(effects, clause); !added)
+        return mistake(file, clause.source(), added.error().message);
     }
+    llvm::SmallVector<llvm::StringRef> functions;
+    llvm::SplitString(names.str(), functions);
+    for (const llvm::StringRef function : functions) table.set(function.str(), effects);
   }
   return {};
 }

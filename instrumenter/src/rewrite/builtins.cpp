@@ -12,13 +12,6 @@ using format::Op;
 
 namespace {
 
-/// Their operands are not evaluated.
-bool onlyInspects(llvm::StringRef name) {
-  return llvm::is_contained({"__builtin_constant_p", "__builtin_object_size", "__builtin_dynamic_object_size",
-                             "__builtin_classify_type", "__builtin_assume", "__builtin_has_attribute"},
-                            name);
-}
-
 /// They have their first operand's value.
 bool isHint(llvm::StringRef name) {
   return llvm::is_contained(
@@ -69,7 +62,7 @@ std::optional<Value> FunctionRewriter::builtin(const CallExpr* node, const Funct
   const QualType type = node->getType();
   if (onlyInspects(name)) return verbatim(node);
   if (name.starts_with("__atomic_") || name.starts_with("__sync_") || name.starts_with("__c11_atomic_")) {
-    if (unit_.options().effects.find(name) != nullptr) return atomicBuiltin(node, name, operands, use);
+    if (unit_.options().configuration.effects.find(name) != nullptr) return atomicBuiltin(node, name, operands, use);
   }
   if (isAlloca(callee)) return allocate(node);
   if (name.starts_with("__builtin_va_arg_pack") || name.starts_with("__builtin_apply") || name == "__builtin_return" ||
@@ -106,7 +99,7 @@ std::optional<Value> FunctionRewriter::builtin(const CallExpr* node, const Funct
 
 Value FunctionRewriter::atomicBuiltin(const Expr* node, std::string_view name, std::vector<const Expr*> operands,
                                       Use use) {
-  const Effects* effects = unit_.options().effects.find(name);
+  const Effects* effects = unit_.options().configuration.effects.find(name);
   if (effects == nullptr) throw Unsupported(fmt::format("it uses {}", name));
   llvm::sort(operands, [this](const Expr* a, const Expr* b) {
     return source_.offsetOf(a->getBeginLoc()) < source_.offsetOf(b->getBeginLoc());
@@ -190,9 +183,6 @@ void FunctionRewriter::assembly(const GCCAsmStmt* node) {
   }
 
   const std::string text = source_.splice(source_.spanOf(node->getSourceRange()), std::move(edits)) + ";";
-  bool touchesMemory = false;
-  for (unsigned i = 0; i < node->getNumClobbers(); ++i)
-    touchesMemory = touchesMemory || node->getClobber(i) == "memory";
   out_.mayFault();
   if (node->isAsmGoto()) {
     const Label next = out_.newLabel();
@@ -201,7 +191,7 @@ void FunctionRewriter::assembly(const GCCAsmStmt* node) {
     out_.put("{}", text);
     out_.bind(next);
     out_.arrive(locals_.dispatchTargets().size(), locals_.dispatchTargets().size() + 1);
-  } else if (touchesMemory && !node->getAsmString()->getString().trim().empty()) {
+  } else if (writesMemory(*node)) {
     for (Value& input : reach.arguments) reach.call.arguments.push_back(argumentFor(input, true));
     for (const Place& output : outputs) {
       if (output.slotVariable != nullptr && output.slotVariable->declaration->hasAttr<AsmLabelAttr>()) {

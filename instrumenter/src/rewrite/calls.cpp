@@ -17,10 +17,6 @@ constexpr std::uint64_t kLargestRecapture = std::uint64_t{64} * 1024;
 
 constexpr std::uint64_t kLargestScannedArgument = 256;
 
-bool pointsToWritable(QualType type) {
-  return type->isPointerType() && !type->isFunctionPointerType() && !type->getPointeeType().isConstQualified();
-}
-
 bool mayHaveCountDirective(const Expr* format) {
   const auto* literal = dyn_cast<StringLiteral>(format->IgnoreParenImpCasts());
   return literal == nullptr || !literal->isOrdinary() || literal->getString().contains('n');

@@ -4,22 +4,55 @@
 
 #include <utility>
 
+#include "reel/format/checksum.h"
 #include "reel/format/records.h"
 
 namespace reel::instrumenter {
 
 using format::Tag;
 
+namespace {
+
+constexpr std::string_view kInterface =
+#include "hooks.inc"
+    ;
+constexpr std::string_view kCxxInterface =
+#include "cxx_hooks.inc"
+    ;
+constexpr std::string_view kCxxHelpers =
+#include "cxx_prelude.inc"
+    ;
+
+std::string_view declarationsOf(std::string_view header) { return header.substr(header.find("\nstruct __reel_")); }
+
+}  // namespace
+
 std::string publish(unsigned bytes) {
   return fmt::format(R"(__asm__ __volatile__("{{movq %1,%0|mov %0,%1}}":"=m"(__rT->cursor):"r"(__rc+={}):"memory");)",
                      bytes);
 }
 
+std::string markerFor(std::string_view symbol) { return fmt::format("__reel_has_{:x}", format::checksumOf(symbol)); }
+
+std::string cxxHookPrelude(bool isCxx14) {
+  const auto number = [](auto constant) { return std::to_string(static_cast<int>(constant)); };
+  std::string helpers(kCxxHelpers.substr(kCxxHelpers.find("*/") + 2));
+  for (const auto& [word, text] :
+       {std::pair<std::string_view, std::string>{"INLINE", "inline __attribute__((__always_inline__,__artificial__))"},
+        {"CONSTEXPR14", isCxx14 ? "constexpr" : ""},
+        {"KLINKED", number(format::Reach::Linked)},
+        {"KEXPECTED", number(format::NoteKind::Expected)},
+        {"KSHOWN", number(format::NoteKind::Shown)},
+        {"KCOUNT", number(format::NoteKind::Count)}}) {
+    for (std::size_t at = 0; (at = helpers.find(word, at)) != std::string::npos;)
+      helpers.replace(at, word.size(), text);
+  }
+  return fmt::format("#pragma GCC visibility push(default)\nextern \"C\"{{{}{}}}\n#pragma GCC visibility pop\n{}",
+                     declarationsOf(kInterface), declarationsOf(kCxxInterface), helpers);
+}
+
 std::string hookPrelude() {
-  constexpr std::string_view kInterface =
-#include "hooks.inc"
-      ;
-  std::string prelude(kInterface.substr(kInterface.find("struct __reel_frame {")));
+  std::string prelude(declarationsOf(kInterface));
   for (const auto& [name, type] : {std::pair{"u8", "unsigned char"},
                                    {"u16", "unsigned short"},
                                    {"u32", "unsigned"},

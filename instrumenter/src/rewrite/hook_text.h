@@ -13,5 +13,9 @@ std::string publish(unsigned bytes);
 
 /// The declarations that hooks need, for the top of a translation unit.
 std::string hookPrelude();
+std::string cxxHookPrelude(bool isCxx14);
+
+/// The symbol that is linked only if the function with this symbol has hooks.
+std::string markerFor(std::string_view symbol);
 
 }  // namespace reel::instrumenter

@@ -16,12 +16,6 @@ using format::Storage;
 
 namespace {
 
-llvm::StringRef nameOf(const FunctionDecl& function) {
-  llvm::StringRef name = function.getName();
-  name.consume_front("__builtin_");
-  return name.ltrim('_');
-}
-
 /// A range designator makes one expression the child of an initialiser list many times.
 template <class Visit>
 void forEachChild(const Stmt* statement, Visit visit) {
@@ -32,15 +26,6 @@ void forEachChild(const Stmt* statement, Visit visit) {
 }
 
 }  // namespace
-
-bool returnsTwice(const FunctionDecl& function) {
-  return function.hasAttr<ReturnsTwiceAttr>() ||
-         llvm::is_contained({"setjmp", "sigsetjmp", "sigsetjmp_cancel", "vfork", "getcontext"}, nameOf(function));
-}
-
-bool isAlloca(const FunctionDecl& function) {
-  return function.getBuiltinID() != 0 && nameOf(function).starts_with("alloca");
-}
 
 std::vector<std::string> variableArraysOf(const VarDecl& variable) {
   std::vector<std::string> arrays;

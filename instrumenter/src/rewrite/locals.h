@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reel/format/module_table.h"
+#include "rewrite/facts.h"
 #include "rewrite/type_table.h"
 
 namespace clang {
@@ -98,10 +99,6 @@ class Locals {
   bool usesAlloca_ = false;
   bool callsSetjmp_ = false;
 };
-
-/// Whether the function may return more than once, as setjmp and vfork do.
-bool returnsTwice(const clang::FunctionDecl& function);
-bool isAlloca(const clang::FunctionDecl& function);
 
 /// For each variable-length array in the variable's type, outermost first: a C expression of that array type.
 std::vector<std::string> variableArraysOf(const clang::VarDecl& variable);

@@ -19,7 +19,7 @@ constexpr llvm::StringLiteral kGccPrelude =
 
 /// gcc's intrinsics call builtins that Clang lacks, or has with other types. The headers cast each result, so a
 /// stand-in that returns something of that size will do.
-std::string vectorBuiltinsIn(llvm::StringRef text) {
+std::string vectorBuiltinsIn(llvm::StringRef text, bool isCxx) {
   constexpr llvm::StringLiteral kPrefix = "__builtin_ia32_";
   llvm::StringMap<llvm::StringRef> casts;
   for (std::size_t at = text.find(kPrefix); at != llvm::StringRef::npos; at = text.find(kPrefix, at + 1)) {
@@ -34,17 +34,24 @@ std::string vectorBuiltinsIn(llvm::StringRef text) {
     llvm::StringRef type = cast;
     const bool isVector = type.consume_front("__m") && !type.consumeInteger(10, bits);
     if (cast.starts_with("__v")) continue;  // its size is not in its name
-    declarations += fmt::format("#define {0} {0}_reel\ntypedef {1} {0}_result;\n{0}_result {0}();\n", name.str(),
-                                isVector ? fmt::format("long __attribute__((__vector_size__({})))", bits / 8) : "long");
+    declarations += fmt::format("#define {0} {0}_reel\ntypedef {1} {0}_result;\n{0}_result {0}({2});\n", name.str(),
+                                isVector ? fmt::format("long __attribute__((__vector_size__({})))", bits / 8) : "long",
+                                isCxx ? "..." : "");
   }
   return declarations;
 }
 
-/// gcc's atomic_flag is an atomic struct, which Clang cannot initialise with braces. The patch keeps all offsets.
-std::string withPlainAtomicFlag(std::string text) {
-  constexpr std::string_view kAtomic = "typedef _Atomic struct";
-  if (const std::size_t at = text.find(kAtomic); at != std::string::npos)
-    text.replace(at, kAtomic.size(), "typedef         struct");
+/// Patches what no macro can cure, and keeps all offsets.
+std::string withoutGccForms(std::string text) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kPatches{{
+      {"typedef _Atomic struct", "typedef struct"},  // atomic_flag, which Clang could not initialise with braces
+      {"_Index_tuple<__integer_pack(_Num)...>", "__reel_indices<_Index_tuple,_Num>"},
+      {"integer_sequence<_Tp, __integer_pack(_Num)...>", "__make_integer_seq<integer_sequence,_Tp,_Num>"},
+  }};
+  for (const auto& [form, patch] : kPatches) {
+    if (const std::size_t at = text.find(form); at != std::string::npos)
+      text.replace(at, form.size(), fmt::format("{:{}}", patch, form.size()));
+  }
   return text;
 }
 
@@ -86,9 +93,10 @@ class Action : public ASTFrontendAction {
 
 bool parse(const std::string& text, const RewriteOptions& options, Use use) {
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  const std::string parsed = options.compiler == Compiler::Gcc ? withPlainAtomicFlag(text) : text;
+  const std::string parsed = options.compiler == Compiler::Gcc ? withoutGccForms(text) : text;
   files->addFile("/unit.c", 0, llvm::MemoryBuffer::getMemBuffer(parsed));
-  const std::string prelude = options.compiler == Compiler::Gcc ? kGccPrelude.str() + vectorBuiltinsIn(text) : "";
+  const std::string prelude =
+      options.compiler == Compiler::Gcc ? kGccPrelude.str() + vectorBuiltinsIn(text, options.isCxx) : "";
   files->addFile("/prelude.h", 0, llvm::MemoryBuffer::getMemBuffer(prelude));
   // The real compiler has accepted the text, so what Clang only frowns upon is no error here.
   std::vector<std::string> command{"clang",
@@ -102,10 +110,13 @@ bool parse(const std::string& text, const RewriteOptions& options, Use use) {
                                    "-fno-caret-diagnostics",
                                    "-fbracket-depth=100000",
                                    "-Wno-everything",
+                                   "-ftemplate-depth=10000",
+                                   "-fconstexpr-depth=10000",
+                                   "-fconstexpr-steps=2000000000",
                                    "-include",
                                    "/prelude.h"};
   command.insert(command.end(), options.parseFlags.begin(), options.parseFlags.end());
-  command.emplace_back("/unit.c");
+  command.insert(command.end(), {"-x", options.isCxx ? "c++" : "c", "/unit.c"});
 
   ErrorList errors;
   bool hasTree = false;

@@ -31,35 +31,47 @@ std::string applyEdits(Span span, std::vector<Edit> edits, TextOf textOf) {
 
 llvm::StringRef pragmaBody(llvm::StringRef line) { return line.substr(line.find("pragma") + 6).ltrim(); }
 
+bool isLoopHint(llvm::StringRef pragma) {
+  const auto hints = {"unroll", "nounroll", "clang loop", "GCC unroll", "GCC ivdep", "GCC novector", "omp"};
+  return std::ranges::any_of(hints, [&](const char* hint) { return pragmaBody(pragma).starts_with(hint); });
+}
+
 }  // namespace
 
-SourceText::SourceText(std::string text, const clang::SourceManager& sources, const clang::LangOptions& language)
+SourceText::SourceText(std::string text, const clang::SourceManager& sources, const clang::LangOptions& language,
+                       const std::function<bool(const std::string&)>& isIncluded)
     : sources_(sources), original_(std::move(text)), flat_(original_.size(), ' ') {
   const clang::FileID file = sources.getMainFileID();
   clang::Lexer lexer(sources.getLocForStartOfFile(file), language, original_.data(), original_.data(),
                      original_.data() + original_.size());
   unsigned directiveEnd = 0;
+  std::set<std::string> systemFiles;
   for (clang::Token token; lexer.LexFromRawLexer(token), token.isNot(tok::eof);) {
     const unsigned begin = sources.getFileOffset(token.getLocation());
     if (begin < directiveEnd) continue;
     if (token.is(tok::hash) && token.isAtStartOfLine()) {
       directiveEnd = std::min(original_.find('\n', begin), original_.size());
-      noteDirective({begin, directiveEnd});
+      noteDirective({begin, directiveEnd}, systemFiles);
     } else {
       tokens_.push_back({{begin, begin + token.getLength()}, token.getKind()});
       std::copy_n(&original_[begin], token.getLength(), &flat_[begin]);
     }
   }
+  std::ranges::copy_if(systemFiles, std::inserter(projectFiles_, projectFiles_.end()), isIncluded);
 }
 
-void SourceText::noteDirective(Span span) {
+void SourceText::noteDirective(Span span, std::set<std::string>& systemFiles) {
   const llvm::StringRef line = llvm::StringRef(original_).slice(span.begin + 1, span.end).ltrim();
   if (line.starts_with("pragma")) {
     pragmas_.push_back(span);
-  } else if (line.contains('"') && !line.rsplit('"').second.contains('3')) {  // flag 3 marks system code
-    const auto after =
-        sources_.getComposedLoc(sources_.getMainFileID(), std::min<unsigned>(span.end + 1, flat_.size()));
-    projectFiles_.emplace(sources_.getPresumedLoc(after).getFilename());
+  } else if (line.contains('"')) {
+    const auto after = locationAt(std::min<unsigned>(span.end + 1, flat_.size()));
+    const char* file = sources_.getPresumedLoc(after).getFilename();
+    if (line.rsplit('"').second.contains('3')) {  // flag 3 marks system code
+      systemFiles.emplace(file);
+    } else {
+      projectFiles_.emplace(file);
+    }
   }
 }
 
@@ -69,6 +81,10 @@ unsigned SourceText::offsetOf(clang::SourceLocation location) const {
   return offset;
 }
 
+clang::SourceLocation SourceText::locationAt(unsigned offset) const {
+  return sources_.getComposedLoc(sources_.getMainFileID(), offset);
+}
+
 Span SourceText::spanOf(clang::SourceRange range) const {
   clang::SourceLocation last = range.getEnd();
   while (last.isMacroID()) {  // from the prelude that only the parse sees
@@ -76,7 +92,8 @@ Span SourceText::spanOf(clang::SourceRange range) const {
                                               : sources_.getImmediateExpansionRange(last).getEnd();
   }
   const unsigned lastOffset = offsetOf(last);
-  return {offsetOf(range.getBegin()), tokensIn({lastOffset, UINT32_MAX}).front().span.end};
+  const Span token = tokensIn({lastOffset, UINT32_MAX}).front().span;
+  return {offsetOf(range.getBegin()), token.begin == lastOffset ? token.end : lastOffset + 1};  // or the end of a >>
 }
 
 std::string SourceText::text(Span span) const {
@@ -138,15 +155,50 @@ unsigned SourceText::declarationStart(unsigned offset) const {
   return offset;
 }
 
+unsigned SourceText::statementEnd(unsigned offset) const {
+  const auto wordAt = [this](unsigned from) { return spelling(tokensIn({from, UINT32_MAX}).front()); };
+  const auto past = [this](unsigned from, tok::TokenKind open, tok::TokenKind close) {
+    return find(find(from, open).span.end, close).span.end;
+  };
+  const auto tokens = tokensIn({offset, UINT32_MAX});
+  const std::string_view word = spelling(tokens.front());
+  const unsigned next = tokens.front().span.end;
+  if (word == "{") return past(offset, tok::l_brace, tok::r_brace);
+  if (word == "[" && wordAt(next) == "[") return statementEnd(past(offset, tok::l_square, tok::r_square));
+  if (word == "for" || word == "while" || word == "switch") return statementEnd(past(next, tok::l_paren, tok::r_paren));
+  if (word == "case" || (tokens.front().kind == tok::raw_identifier && wordAt(next) == ":"))
+    return statementEnd(find(next, tok::colon).span.end);
+  if (word == "if") {
+    const unsigned end = statementEnd(past(next, tok::l_paren, tok::r_paren));
+    return wordAt(end) == "else" ? statementEnd(tokensIn({end, UINT32_MAX}).front().span.end) : end;
+  }
+  if (word != "try") return find(word == "do" ? statementEnd(next) : offset, tok::semi).span.end;
+  unsigned end = statementEnd(next);
+  while (wordAt(end) == "catch") end = past(end, tok::l_brace, tok::r_brace);
+  return end;
+}
+
+std::string SourceText::lineBreaksIn(Span span) const {
+  std::string text = original_.substr(span.begin, span.end - span.begin);
+  for (const Token& token : tokensIn(span))
+    std::fill(&text[token.span.begin - span.begin], &text[token.span.end - span.begin], ' ');
+  return text;
+}
+
+void SourceText::blankLoopHints(Span span) {
+  for (auto next = std::ranges::lower_bound(pragmas_, span.begin, {}, &Span::begin);
+       next != pragmas_.end() && next->begin < span.end; ++next) {
+    if (isLoopHint(llvm::StringRef(original_).slice(next->begin, next->end)))
+      std::fill(&original_[next->begin], &original_[next->end], ' ');
+  }
+}
+
 std::string SourceText::pragmasIn(Span span) const {
   std::string lines;
   for (auto next = std::ranges::lower_bound(pragmas_, span.begin, {}, &Span::begin);
        next != pragmas_.end() && next->begin < span.end; ++next) {
     const llvm::StringRef line = llvm::StringRef(original_).slice(next->begin, next->end);
-    const auto hints = {"unroll", "nounroll", "clang loop", "GCC unroll", "GCC ivdep", "GCC novector", "omp"};
-    if (std::ranges::none_of(hints, [&](const char* hint) { return pragmaBody(line).starts_with(hint); })) {
-      lines += fmt::format("\n{}\n", std::string_view(line));
-    }
+    if (!isLoopHint(line)) lines += fmt::format("\n{}\n", std::string_view(line));
   }
   return lines;
 }
@@ -163,9 +215,7 @@ std::string SourceText::marker(clang::SourceLocation location) const {
   return lineMarker(place.getFilename(), place.getLine());
 }
 
-std::string SourceText::markerAt(unsigned offset) const {
-  return marker(sources_.getComposedLoc(sources_.getMainFileID(), offset));
-}
+std::string SourceText::markerAt(unsigned offset) const { return marker(locationAt(offset)); }
 
 bool SourceText::isProjectCode(clang::SourceLocation location) const {
   const clang::SourceLocation inFile = sources_.getFileLoc(location);

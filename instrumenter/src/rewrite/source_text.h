@@ -3,6 +3,7 @@
 #include <clang/Basic/SourceLocation.h>
 #include <clang/Basic/TokenKinds.h>
 
+#include <functional>
 #include <map>
 #include <set>
 #include <span>
@@ -38,9 +39,12 @@ struct Token {
 class SourceText {
  public:
   /// `text` is what the real compiler printed. Clang parsed it with patches of the same length.
-  SourceText(std::string text, const clang::SourceManager& sources, const clang::LangOptions& language);
+  /// `isIncluded` tells the system headers that count as project code.
+  SourceText(std::string text, const clang::SourceManager& sources, const clang::LangOptions& language,
+             const std::function<bool(const std::string&)>& isIncluded);
 
   [[nodiscard]] unsigned offsetOf(clang::SourceLocation location) const;
+  [[nodiscard]] clang::SourceLocation locationAt(unsigned offset) const;
   [[nodiscard]] Span spanOf(clang::SourceRange range) const;
   [[nodiscard]] std::string text(Span span) const;
   [[nodiscard]] std::string text(clang::SourceRange range) const { return text(spanOf(range)); }
@@ -56,6 +60,10 @@ class SourceText {
   [[nodiscard]] Token find(unsigned offset, clang::tok::TokenKind kind) const;
   /// Where the declaration that has a token at `offset` starts, with any attributes in front.
   [[nodiscard]] unsigned declarationStart(unsigned offset) const;
+  /// Just past the statement that starts with the first token at or after `offset`.
+  [[nodiscard]] unsigned statementEnd(unsigned offset) const;
+  /// What must stay of a span that is removed, so that no line moves: its line breaks and directives.
+  [[nodiscard]] std::string lineBreaksIn(Span span) const;
 
   /// The pragmas of a span, each on a line of its own. Hints for loops are left out: they cannot precede a hook.
   [[nodiscard]] std::string pragmasIn(Span span) const;
@@ -70,11 +78,13 @@ class SourceText {
 
   /// Overwrites a span with spaces, in all text from now on.
   void blank(Span span);
+  /// The same for the pragmas that must stand right before a loop.
+  void blankLoopHints(Span span);
   /// Replaces single tokens in text() and splice(), by their offset.
   void setSubstitutions(std::map<unsigned, Edit> substitutions) { substitutions_ = std::move(substitutions); }
 
  private:
-  void noteDirective(Span span);
+  void noteDirective(Span span, std::set<std::string>& systemFiles);
 
   const clang::SourceManager& sources_;
   std::string original_;

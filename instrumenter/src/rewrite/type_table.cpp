@@ -1,14 +1,22 @@
 #include "rewrite/type_table.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
+#include <clang/AST/VTableBuilder.h>
+
+#include "rewrite/cxx/declarations.h"
 
 namespace reel::instrumenter {
 
 using clang::QualType;
 using format::TypeKind;
 
-TypeTable::TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types) : ast_(ast), types_(types) {
+TypeTable::TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types, Compiler compiler)
+    : ast_(ast),
+      types_(types),
+      compiler_(compiler),
+      mangler_(const_cast<clang::ASTContext&>(ast).createMangleContext()) {
   indexOf(ast.VoidTy);
 }
 
@@ -25,14 +33,17 @@ std::string TypeTable::spell(QualType type) const {
 }
 
 std::optional<std::uint64_t> TypeTable::sizeOf(QualType type) const {
-  if (type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType()) return std::nullopt;
+  if (type->isDependentType() || type->isUndeducedType() || type->isPlaceholderType() || type->containsErrors() ||
+      type->isIncompleteType() || type->isFunctionType() || !type->isConstantSizeType())
+    return std::nullopt;
   return ast_.getTypeSizeInChars(type).getQuantity();
 }
 
 std::optional<Shape> TypeTable::shapeOf(QualType type) const {
   const bool isFloat =
       type->isSpecificBuiltinType(clang::BuiltinType::Float) || type->isSpecificBuiltinType(clang::BuiltinType::Double);
-  if (!isFloat && !type->isPointerType() && (!type->isIntegerType() || type->isBitIntType())) return std::nullopt;
+  if (!isFloat && !type->isPointerType() && (!type->isIntegralOrEnumerationType() || type->isBitIntType()))
+    return std::nullopt;
   const auto size = sizeOf(type);
   if (!size || *size > sizeof(std::uint64_t)) return std::nullopt;
   return Shape{format::scalarOf(*size, type->isSignedIntegerOrEnumerationType()), isFloat};
@@ -60,6 +71,7 @@ format::Type TypeTable::describe(QualType canonical) {
                     .name = nameOf(canonical),
                     .size = sizeOf(canonical).value_or(0),
                     .isSigned = canonical->isSignedIntegerOrEnumerationType()};
+  if (type.size != 0) type.alignment = ast_.getTypeAlignInChars(canonical).getQuantity();
   const auto of = [&](TypeKind kind, QualType target) {
     type.kind = kind;
     type.target = indexOf(target);
@@ -82,8 +94,11 @@ format::Type TypeTable::describe(QualType canonical) {
     type.kind = isX87 ? TypeKind::ExtendedFloat : TypeKind::Float;
   } else if (const auto* complex = canonical->getAs<clang::ComplexType>()) {
     of(TypeKind::Complex, complex->getElementType());
-  } else if (canonical->isPointerType()) {
-    of(TypeKind::Pointer, canonical->getPointeeType());
+  } else if (canonical->isPointerType() || canonical->isNullPtrType()) {
+    of(TypeKind::Pointer, canonical->isPointerType() ? canonical->getPointeeType() : ast_.VoidTy);
+  } else if (canonical->isReferenceType()) {
+    of(TypeKind::Reference, canonical->getPointeeType());
+    type.size = sizeof(void*);
   } else if (const auto* vector = canonical->getAs<clang::VectorType>()) {
     of(TypeKind::Array, vector->getElementType());
     type.count = vector->getNumElements();
@@ -101,14 +116,92 @@ format::Type TypeTable::describe(QualType canonical) {
 void TypeTable::describeRecord(const clang::RecordDecl& record, format::Type& type) {
   type.kind = record.isUnion() ? TypeKind::Union : TypeKind::Struct;
   const clang::RecordDecl* definition = record.getDefinition();
-  if (definition == nullptr || definition->isInvalidDecl()) return;
+  if (definition == nullptr || definition->isInvalidDecl() || definition->isDependentType()) return;
+  const auto* asClass = llvm::dyn_cast<clang::CXXRecordDecl>(definition);
+  // gcc has its own idea of which variables a default captures, and in which order.
+  if (isOpaque(ast_.getRecordType(definition)) ||
+      (asClass != nullptr && asClass->isLambda() && compiler_ == Compiler::Gcc &&
+       asClass->getLambdaCaptureDefault() != clang::LCD_None)) {
+    type.kind = TypeKind::Opaque;
+    return;
+  }
+  if (asClass != nullptr) describeClass(*asClass, type);
   const clang::ASTRecordLayout& layout = ast_.getASTRecordLayout(definition);
   for (const clang::FieldDecl* field : definition->fields()) {
     if (field->isUnnamedBitField()) continue;
-    type.fields.push_back({field->getNameAsString(), indexOf(field->getType()),
-                           layout.getFieldOffset(field->getFieldIndex()),
-                           field->isBitField() ? field->getBitWidthValue(ast_) : 0});
+    std::string name = field->getNameAsString();
+    if (asClass != nullptr && asClass->isLambda()) {
+      const clang::LambdaCapture& capture = *asClass->getCapture(field->getFieldIndex());
+      name = capture.capturesVariable() ? capture.getCapturedVar()->getNameAsString() : "this";
+    }
+    // The library's own names for its types would only fill the table.
+    type.fields.push_back(
+        {name, indexOf(name.starts_with("_M_") ? field->getType().getCanonicalType() : field->getType()),
+         layout.getFieldOffset(field->getFieldIndex()), field->isBitField() ? field->getBitWidthValue(ast_) : 0});
   }
+}
+
+void TypeTable::describeClass(const clang::CXXRecordDecl& record, format::Type& type) {
+  const clang::ASTRecordLayout& layout = ast_.getASTRecordLayout(&record);
+  for (const clang::CXXBaseSpecifier& base : record.bases()) {
+    const clang::CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+    if (base.isVirtual() || part == nullptr) continue;
+    type.fields.push_back({.type = indexOf(base.getType().getCanonicalType()),
+                           .bitOffset = static_cast<std::uint64_t>(ast_.toBits(layout.getBaseClassOffset(part))),
+                           .kind = format::FieldKind::Base});
+  }
+  auto& vtables = *llvm::cast<clang::ItaniumVTableContext>(const_cast<clang::ASTContext&>(ast_).getVTableContext());
+  for (const clang::CXXBaseSpecifier& base : record.vbases()) {
+    const clang::CXXRecordDecl* part = base.getType()->getAsCXXRecordDecl();
+    type.fields.push_back(
+        {.type = indexOf(base.getType().getCanonicalType()),
+         .bitOffset = static_cast<std::uint64_t>(ast_.toBits(layout.getVBaseClassOffset(part))),
+         .kind = format::FieldKind::VirtualBase,
+         .vtableOffset = static_cast<std::int32_t>(vtables.getVirtualBaseOffsetOffset(&record, part).getQuantity())});
+  }
+  type.hasVtable = record.isDynamicClass();
+  if (type.hasVtable) type.mangledName = mangledNameOf(ast_.getRecordType(&record));
+  const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
+  if (instance == nullptr) return;
+  type.templateName = cxx::qualifiedNameOf(record);
+  if (!type.templateName.starts_with("std::")) return;
+  for (const clang::TemplateArgument& argument : instance->getTemplateArgs().asArray()) {
+    for (const clang::TemplateArgument& one :
+         argument.getKind() == clang::TemplateArgument::Pack ? argument.pack_elements() : llvm::ArrayRef(argument)) {
+      if (one.getKind() == clang::TemplateArgument::Type) type.typeArguments.push_back(indexOf(one.getAsType()));
+      if (one.getKind() == clang::TemplateArgument::Integral)
+        type.valueArguments.push_back(one.getAsIntegral().extOrTrunc(64).getSExtValue());
+    }
+  }
+}
+
+std::string TypeTable::mangledNameOf(QualType type) const {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  mangler_->mangleCanonicalTypeName(type, stream);
+  return name.substr(std::string_view("_ZTS").size());
+}
+
+void TypeTable::addMangledName(QualType type) {
+  clang::Qualifiers ignored;
+  const QualType plain = ast_.getUnqualifiedArrayType(type.getCanonicalType(), ignored);
+  const format::TypeIndex index = indexOf(plain);
+  if (types_[index].mangledName.empty()) types_[index].mangledName = mangledNameOf(plain);
+}
+
+std::uint64_t TypeTable::ownBytesOf(QualType type) const {
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  return record != nullptr && record->getNumVBases() != 0
+             ? ast_.getASTRecordLayout(record).getNonVirtualSize().getQuantity()
+             : sizeOf(type).value_or(0);
+}
+
+bool isOpaque(QualType type) {
+  const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl();
+  if (record == nullptr || !record->isInStdNamespace()) return false;
+  return record->getName() == "ios_base" || record->getName() == "basic_streambuf" ||
+         (record->hasDefinition() &&
+          llvm::any_of(record->bases(), [](const clang::CXXBaseSpecifier& base) { return isOpaque(base.getType()); }));
 }
 
 }  // namespace reel::instrumenter

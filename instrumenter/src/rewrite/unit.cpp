@@ -7,6 +7,7 @@
 #include "effects/effect_text.h"
 #include "reel/format/records.h"
 #include "reel/format/table_section.h"
+#include "rewrite/cxx/declarations.h"
 #include "rewrite/hook_text.h"
 #include "rewrite/quoting.h"
 #include "rewrite/unsupported.h"
@@ -15,13 +16,19 @@ namespace reel::instrumenter {
 
 using namespace clang;
 
-Unit::Unit(ASTContext& ast, std::string text, const RewriteOptions& options)
+Unit::Unit(ASTContext& ast, std::string text, const RewriteOptions& options, const std::vector<ParseError>& errors)
     : ast_(ast),
       options_(options),
+      errors_(errors),
       table_{.name = options.name},
-      source_(std::move(text), ast.getSourceManager(), ast.getLangOpts()),
+      source_(std::move(text), ast.getSourceManager(), ast.getLangOpts(),
+              [&](const std::string& path) { return options.configuration.includesFile(path).value_or(false); }),
       sourceFiles_(source_.projectFiles()),
-      types_(ast, table_.types) {}
+      types_(ast, table_.types, options.compiler) {
+  for (const Decl* declaration : ast.getTranslationUnitDecl()->decls()) {
+    if (const auto* chooser = declaration->getAttr<IFuncAttr>()) resolvers_.emplace(chooser->getResolver());
+  }
+}
 
 Position Unit::positionOf(SourceLocation location) {
   const PresumedLoc place = ast_.getSourceManager().getPresumedLoc(location);
@@ -43,7 +50,7 @@ std::uint32_t Unit::globalIndex(const VarDecl& variable) {
   const auto [entry, isNew] = globals_.try_emplace(variable.getCanonicalDecl(), table_.globals.size());
   if (isNew) {
     const QualType type = variable.getMostRecentDecl()->getType();
-    table_.globals.push_back({.name = variable.getNameAsString(),
+    table_.globals.push_back({.name = options_.isCxx ? cxx::qualifiedNameOf(variable) : variable.getNameAsString(),
                               .type = types_.indexOf(type),
                               .isExternal = variable.isExternallyVisible(),
                               .isDefined = variable.hasDefinition() != VarDecl::DeclarationOnly,
@@ -69,6 +76,15 @@ std::string Unit::locateText(const VarDecl& variable) {
                      variable.getNameAsString());
 }
 
+std::string Unit::announceText(const VarDecl& variable, std::string_view name) {
+  return fmt::format(
+      "(__reel_located_here[{0}]||(__reel_located_here[{0}]=1,__reel_locate(&__reel_unit,{1},__builtin_addressof({2}),"
+      "1),"
+      "__reel_made_static(__builtin_addressof({2}),sizeof({2}))))",
+      threadLocals_.try_emplace(variable.getCanonicalDecl(), threadLocals_.size()).first->second, globalIndex(variable),
+      name);
+}
+
 bool Unit::isLibraryFunction(const FunctionDecl& function) const {
   if (const FunctionDecl* definition = function.getDefinition())
     return !source_.isProjectCode(definition->getLocation());
@@ -80,7 +96,7 @@ bool Unit::isLibraryFunction(const FunctionDecl& function) const {
 }
 
 const Effects* Unit::effectsOf(const FunctionDecl& function, std::string_view name) const {
-  const Effects* effects = options_.effects.find(name);
+  const Effects* effects = options_.configuration.effects.find(name);
   if (effects == nullptr) return nullptr;
   // A program may have a function of its own under a name from libc.
   const bool isOurs = effects->isBuiltIn ? !isLibraryFunction(function) && function.getBuiltinID() == 0
@@ -103,10 +119,29 @@ void Unit::noteAddressTaken(const FunctionDecl& function) {
   }
 }
 
-std::string Unit::prologue() const {
-  std::string text = lineMarker("<reel>", 1) + hookPrelude();
-  text +=
-      fmt::format("static struct __reel_module __reel_unit;\nstatic char __reel_located[{}];\n", globals_.size() + 1);
+Unit::Addresses Unit::tableAddresses() const {
+  Addresses addresses;
+  for (const auto& [variable, index] : globals_) {
+    if (hasTableAddress(*variable)) addresses[index] = "&" + variable->getNameAsString();
+  }
+  return addresses;
+}
+
+// The first lines give the unit its name and folder in the debug information, so they stay first.
+std::string Unit::assemble(std::vector<Edit> edits, const std::string& prelude, const std::string& ending,
+                           const Addresses& addresses) const {
+  const std::string text = source_.edited(std::move(edits));
+  const std::size_t builtIn = text.find("\"<built-in>\"");
+  const std::size_t headEnd = builtIn == std::string::npos ? 0 : text.rfind('\n', builtIn) + 1;
+  return text.substr(0, headEnd) + prologue(prelude) + text.substr(headEnd) + lineMarker("<reel>", 1) + ending +
+         epilogue(addresses);
+}
+
+std::string Unit::prologue(const std::string& prelude) const {
+  std::string text = lineMarker("<reel>", 1) + prelude;
+  if (!options_.isCxx)
+    text +=
+        fmt::format("static struct __reel_module __reel_unit;\nstatic char __reel_located[{}];\n", globals_.size() + 1);
   if (!threadLocals_.empty())
     text += fmt::format("static __thread char __reel_located_here[{}];\n", threadLocals_.size());
   return text;
@@ -136,27 +171,31 @@ std::string Unit::describedTable() const {
                      entries);
 }
 
-std::string Unit::epilogue() const {
-  std::string addresses;
-  for (const auto& [variable, index] : globals_) {
-    addresses += hasTableAddress(*variable) ? fmt::format("&{},", variable->getNameAsString()) : "0,";
+std::string Unit::epilogue(const Addresses& addresses) const {
+  std::string list;
+  for (std::uint32_t i = 0; i < globals_.size(); ++i) list += (addresses.contains(i) ? addresses.at(i) : "0") + ",";
+  std::string markers;
+  for (const auto& [marker, isHidden] : markers_) {
+    markers += fmt::format("{} const char {} __attribute__((__weak__,__visibility__(\"{}\")))=0;\n",
+                           options_.isCxx ? "extern \"C\"" : "", marker, isHidden ? "hidden" : "default");
   }
   const format::SectionPiece piece = format::toSectionPiece(table_);
   const std::string assembly = fmt::format(".pushsection {},\"\",@progbits\n.ascii {}\n.popsection\n",
                                            format::kTableSection, stringLiteral(piece.bytes));
   // Priority 1 runs before any constructor of the program's.
-  return lineMarker("<reel>", 1) + describedTable() +
+  return markers + describedTable() +
          fmt::format(R"(
 static const volatile void* const __reel_addresses[]={{{}0}};
 static unsigned __reel_off[{}];
-static struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,0}};
+{} struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,0}};{}
 __attribute__((__constructor__(1))) static void __reel_start(int argc,char**argv,char**environment)
 {{__reel_register(&__reel_unit,argc,argv,environment);}}
 __attribute__((__destructor__(1))) static void __reel_stop(void){{__reel_unregister(&__reel_unit);}}
 __asm__({});
 )",
-                     addresses, table_.functions.size() + 1, piece.hash, format::kEncoding, table_.functions.size(),
-                     globals_.size(), described_.size(), stringLiteral(assembly));
+                     list, table_.functions.size() + 1, options_.isCxx ? "namespace{" : "static", piece.hash,
+                     format::kEncoding, table_.functions.size(), globals_.size(), described_.size(),
+                     options_.isCxx ? "}" : "", stringLiteral(assembly));
 }
 
 }  // namespace reel::instrumenter

@@ -5,11 +5,14 @@
 #include <llvm/ADT/MapVector.h>
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "reel/format/module_table.h"
 #include "reel/instrumenter/rewrite.h"
+#include "rewrite/parse.h"
 #include "rewrite/source_files.h"
 #include "rewrite/source_text.h"
 #include "rewrite/type_table.h"
@@ -26,7 +29,7 @@ enum class Form : std::uint8_t {
 /// What the functions of one translation unit share: its text, and the module table that they fill.
 class Unit {
  public:
-  Unit(clang::ASTContext& ast, std::string text, const RewriteOptions& options);
+  Unit(clang::ASTContext& ast, std::string text, const RewriteOptions& options, const std::vector<ParseError>& errors);
 
   [[nodiscard]] clang::ASTContext& ast() const { return ast_; }
   [[nodiscard]] const RewriteOptions& options() const { return options_; }
@@ -39,6 +42,21 @@ class Unit {
   std::uint32_t globalIndex(const clang::VarDecl& variable);
   /// Statements that tell the runtime where a global is, unless the unit's table of addresses does.
   std::string locateText(const clang::VarDecl& variable);
+
+  /// For C++: an expression that tells the runtime of a thread-local variable, once in each thread.
+  std::string announceText(const clang::VarDecl& variable, std::string_view name);
+
+  /// Why the function, whose code is in `range`, must stay as it is.
+  [[nodiscard]] std::optional<std::string> refusalFor(const clang::FunctionDecl& function,
+                                                      clang::SourceRange range) const;
+  [[nodiscard]] bool isSkipped(const std::string& function, clang::SourceLocation location) const;
+  [[nodiscard]] HookedFunction extentOf(clang::SourceRange range) const;
+  /// Returns the warning for it.
+  std::string addUnrewritten(const std::string& function, clang::SourceLocation location, const std::string& reason);
+  /// With hooks a function is neither const nor pure, and a compiler that thought so would move its calls.
+  void removePurity(const clang::FunctionDecl& function);
+  /// Defines the symbol by which C++ callers in other units know that the function has hooks.
+  void addMarker(const std::string& marker, const clang::FunctionDecl& function);
 
   void setForm(const clang::FunctionDecl& function, Form form) { forms_[function.getCanonicalDecl()] = form; }
   [[nodiscard]] Form formOf(const clang::FunctionDecl& function) const {
@@ -53,16 +71,25 @@ class Unit {
   /// Lets calls through a pointer to this function have its effects too.
   void noteAddressTaken(const clang::FunctionDecl& function);
 
-  /// The text before and after the unit's own, once all functions are in the table.
-  [[nodiscard]] std::string prologue() const;
-  [[nodiscard]] std::string epilogue() const;
+  /// Expressions for the addresses of globals, by their index.
+  using Addresses = std::map<std::uint32_t, std::string>;
+  /// Those that C can name at the end of the unit.
+  [[nodiscard]] Addresses tableAddresses() const;
+  /// The whole text, once all functions are in the table.
+  [[nodiscard]] std::string assemble(std::vector<Edit> edits, const std::string& prelude, const std::string& ending,
+                                     const Addresses& addresses) const;
 
  private:
   [[nodiscard]] static bool hasTableAddress(const clang::VarDecl& variable);
   [[nodiscard]] std::string describedTable() const;
+  [[nodiscard]] std::string prologue(const std::string& prelude) const;
+  [[nodiscard]] std::string epilogue(const Addresses& addresses) const;
 
   clang::ASTContext& ast_;
   const RewriteOptions& options_;
+  const std::vector<ParseError>& errors_;
+  std::set<std::string, std::less<>> resolvers_;
+  std::map<std::string, bool> markers_;  // and whether each is hidden
   format::ModuleTable table_;
   SourceText source_;
   SourceFiles sourceFiles_;

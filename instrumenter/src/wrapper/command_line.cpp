@@ -4,6 +4,7 @@
 #include <llvm/Option/ArgList.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
+#include <llvm/Support/Path.h>
 
 #include <algorithm>
 
@@ -66,12 +67,25 @@ bool changesMeaning(const Arg& argument) {
                           OPT_mms_bitfields,
                           OPT_LongDouble_Group,
                           OPT_m_x86_Features_Group,
-                          OPT_march_EQ});
+                          OPT_march_EQ,
+                          OPT_fexceptions,
+                          OPT_fno_exceptions,
+                          OPT_frtti,
+                          OPT_fno_rtti,
+                          OPT_fchar8__t,
+                          OPT_fno_char8__t,
+                          OPT_fno_access_control,
+                          OPT_fno_elide_constructors,
+                          OPT_faligned_allocation,
+                          OPT_fno_aligned_allocation,
+                          OPT_fno_operator_names,
+                          OPT_fvisibility_EQ,
+                          OPT_fblocks});
 }
 
 }  // namespace
 
-CommandLine::CommandLine(const std::vector<std::string>& words) {
+CommandLine::CommandLine(const std::vector<std::string>& words, bool isCxxDriver) {
   llvm::BumpPtrAllocator allocator;
   llvm::SmallVector<const char*> pointers;
   for (const std::string& word : words) pointers.push_back(word.c_str());
@@ -90,8 +104,11 @@ CommandLine::CommandLine(const std::vector<std::string>& words) {
   std::string language;
   bool hasInput = false;
   const auto addInput = [&](llvm::StringRef path) {
-    const bool isC = language.empty() ? path.ends_with(".c") : language == "c";
-    arguments_.push_back({isC ? Role::CSource : Role::OtherInput, {path.str()}, language});
+    const llvm::StringRef extension = llvm::sys::path::extension(path);
+    std::string own = language;
+    if (own.empty() && extension == ".c") own = isCxxDriver ? "c++" : "c";
+    if (own.empty() && llvm::is_contained({".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C"}, extension)) own = "c++";
+    arguments_.push_back({own == "c" || own == "c++" ? Role::Source : Role::OtherInput, {path.str()}, own});
     hasInput = true;
   };
   for (std::size_t i = 0; i < list.size(); ++i) {
@@ -109,6 +126,11 @@ CommandLine::CommandLine(const std::vector<std::string>& words) {
       arguments_.push_back({roleOf(argument), {pointers.begin() + argument.getIndex(), pointers.begin() + end}});
       if (arguments_.back().role == Role::Language)
         language = argument.getValue() == std::string_view("none") ? "" : argument.getValue();
+      // CMake hands Clang its precompiled header as -Xclang -include-pch -Xclang FILE.
+      const auto isInclusion = [](const Arg& next) {
+        return isAny(next, {options::OPT_Xclang}) && llvm::StringRef(next.getValue()).starts_with("-include");
+      };
+      if (isInclusion(argument) || (i > 0 && isInclusion(*list[i - 1]))) arguments_.back().role = Role::Preprocessor;
       if (changesMeaning(argument)) llvm::append_range(parseFlags_, arguments_.back().words);
     }
   }

@@ -12,7 +12,7 @@ class CommandLine {
  public:
   enum class Role : std::uint8_t {
     Common,
-    CSource,
+    Source,
     OtherInput,
     Language,      // -x
     Output,        // -o
@@ -27,11 +27,11 @@ class CommandLine {
   struct Argument {
     Role role = Role::Common;
     std::vector<std::string> words;
-    std::string language;  // of an input, when -x names it
+    std::string language;  // of a source, "c" or "c++"; of another input, what -x says
   };
 
-  /// Response files are read in.
-  explicit CommandLine(const std::vector<std::string>& words);
+  /// Response files are read in. A driver such as g++ takes files of C for C++.
+  CommandLine(const std::vector<std::string>& words, bool isCxxDriver);
 
   [[nodiscard]] const std::vector<Argument>& arguments() const { return arguments_; }
   /// The words of all arguments with one of these roles, in their order.
@@ -39,7 +39,7 @@ class CommandLine {
   [[nodiscard]] Goal goal() const { return goal_; }
   [[nodiscard]] const std::string& output() const { return output_; }
   [[nodiscard]] bool has(std::string_view word) const;
-  /// Those that change what C text means, and that Clang knows.
+  /// Those that change what the text means, and that Clang knows.
   [[nodiscard]] const std::vector<std::string>& parseFlags() const { return parseFlags_; }
 
  private:

@@ -2,9 +2,11 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <future>
+#include <ranges>
 
 namespace reel::instrumenter {
 
@@ -23,21 +25,38 @@ std::optional<fs::path> configurationFor(const std::string& source) {
   return std::nullopt;
 }
 
-struct CompileError {
+struct Place {
   llvm::StringRef file;
   unsigned line = 0;
-  llvm::StringRef message;
 };
 
+struct CompileError {
+  llvm::StringRef message;
+  std::vector<Place> places;  // its own, and then those that its template was used from
+};
+
+Place placeIn(llvm::StringRef text) {
+  Place place{text};
+  for (unsigned number = 0; !place.file.rsplit(':').second.getAsInteger(10, number);
+       place.file = place.file.rsplit(':').first)
+    place.line = number;
+  return place;
+}
+
+/// gcc says where a template was used before the error, and Clang after it.
 std::vector<CompileError> errorsIn(llvm::StringRef diagnostics) {
   std::vector<CompileError> errors;
+  std::vector<Place> uses;
   for (const llvm::StringRef text : llvm::split(diagnostics, '\n')) {
-    auto [place, message] = text.split(text.contains(": error: ") ? ": error: " : ": Error: ");
-    CompileError error{.message = message};
-    for (unsigned number = 0; !place.rsplit(':').second.getAsInteger(10, number); place = place.rsplit(':').first)
-      error.line = number;
-    error.file = place;
-    if (!message.empty()) errors.push_back(error);
+    const auto [place, message] = text.split(text.contains(": error: ") ? ": error: " : ": Error: ");
+    if (!message.empty()) {
+      uses.insert(uses.begin(), placeIn(place));
+      errors.push_back({message, std::exchange(uses, {})});
+    } else if (text.contains(":   ") && text.contains("required")) {
+      uses.push_back(placeIn(text.split(":   ").first));
+    } else if (text.contains(": note: in instantiation") && !errors.empty()) {
+      errors.back().places.push_back(placeIn(text.split(": note: ").first));
+    }
   }
   return errors;
 }
@@ -56,14 +75,14 @@ class Compilation {
     const char* audit = std::getenv("REEL_AUDIT");
     options_ = {.name = source_,
                 .compiler = toolchain_.compiler,
-                .parseFlags = Words{toolchain_.standard} + line_.parseFlags(),
-                .effects = EffectTable::builtIn(),
+                .parseFlags = toolchain_.dialect + line_.parseFlags(),
+                .isCxx = toolchain_.language == "c++",
                 .audit = audit != nullptr && audit == std::string_view("1"),
                 .usesOpenMp = toolchain_.usesOpenMp,
                 .optimises = toolchain_.optimises};
     if (const auto file = configurationFor(source_)) {
       configuration_ = file->string();
-      if (const auto loaded = options_.effects.load(*file); !loaded) return fail(loaded.error().message);
+      if (const auto loaded = options_.configuration.load(*file); !loaded) return fail(loaded.error().message);
     }
     auto diagnosis = std::async(std::launch::async, [this] { return diagnose(); });
     const std::string text = preprocess();
@@ -80,17 +99,17 @@ class Compilation {
       }
       const std::vector<CompileError> errors = errorsIn(diagnostics);
       for (const CompileError& error : errors) {
-        if (error.file == configuration_)
-          return fail(fmt::format("{}:{}: error: {}", configuration_, error.line, error.message.str()));
+        if (error.places.front().file == configuration_)
+          return fail(fmt::format("{}:{}: error: {}", configuration_, error.places.front().line, error.message.str()));
       }
       const std::string cause =
           errors.empty() ? diagnostics.substr(0, diagnostics.find('\n')) : errors.front().message.str();
       rewritten = refuse(rewritten->hooked, errors, cause) ? rewrite(text, options_)
                                                            : badInput("the compiler refuses it with hooks: {}", cause);
     }
-    const int status = compiler_.run(
-        line_.words({Role::Common, Role::Preprocessor}) + quiet() + Words{stage(), "-x", "c", source_, "-o", output_},
-        {input_});
+    const int status = compiler_.run(line_.words({Role::Common, Role::Preprocessor}) + quiet() +
+                                         Words{stage(), "-x", toolchain_.language, source_, "-o", output_},
+                                     {input_});
     if (status == 0)
       fmt::print(stderr, "{}: warning: Reel does not record this file: {}\n", source_, rewritten.error().message);
     return status;
@@ -112,15 +131,15 @@ class Compilation {
   [[nodiscard]] int diagnose() const {
     return compiler_.run(
         line_.words({Role::Common, Role::Preprocessor, Role::Cosmetic, Role::Dependency, Role::Output, Role::Stage}) +
-            unused() + Words{"-fsyntax-only", "-x", "c", source_},
+            unused() + Words{"-fsyntax-only", "-x", toolchain_.language, source_},
         {input_});
   }
 
   [[nodiscard]] std::string preprocess() const {
     const std::string file = compiler_.scratchFile("plain.i");
-    const int status = compiler_.run(
-        line_.words({Role::Common, Role::Preprocessor}) + quiet() + Words{"-E", "-x", "c", source_, "-o", file},
-        {.input = input_, .errors = "/dev/null"});
+    const int status = compiler_.run(line_.words({Role::Common, Role::Preprocessor}) + quiet() +
+                                         Words{"-E", "-x", toolchain_.language, source_, "-o", file},
+                                     {.input = input_, .errors = "/dev/null"});
     return status == 0 ? readFile(file) : "";
   }
 
@@ -128,17 +147,22 @@ class Compilation {
   [[nodiscard]] std::string compile(const std::string& text) const {
     const std::string file = compiler_.scratchFile("hooked.i");
     const std::string log = compiler_.scratchFile("hooked.log");
-    if (const char* kept = std::getenv("REEL_KEEP"); kept != nullptr && !writeFile(kept, text))
-      return "cannot write REEL_KEEP";
+    const char* kept = std::getenv("REEL_KEEP");
+    if (kept != nullptr && !writeFile(kept, text)) return "cannot write REEL_KEEP";
     if (!writeFile(file, text)) return "cannot write " + file;
-    const Words own = toolchain_.compiler == Compiler::Clang ? Words{"-fbracket-depth=100000", "-ferror-limit=0"}
+    const Words own = toolchain_.compiler == Compiler::Clang ? Words{"-fbracket-depth=100000", "-ferror-limit=0",
+                                                                     "-Wno-everything", "-ftemplate-backtrace-limit=0"}
                                                              : Words{"-fmax-errors=0"};
     // From standard input, so that no temporary name gets into the object.
-    const int status =
-        compiler_.run(line_.words({Role::Common}) + quiet() + own +
-                          Words{"-undef", "-fdiagnostics-color=never", stage(), "-x", "cpp-output", "-", "-o", output_},
-                      {.input = file, .errors = log});
-    return status == 0 ? "" : readFile(log) + "\n";
+    const int status = compiler_.run(line_.words({Role::Common}) + quiet() + own +
+                                         Words{"-undef", "-fdiagnostics-color=never", stage(), "-x",
+                                               options_.isCxx ? "c++-cpp-output" : "cpp-output", "-", "-o", output_},
+                                     {.input = file, .errors = log});
+    if (status == 0) return "";
+    const std::string diagnostics = readFile(log) + "\n";
+    if (kept != nullptr && options_.refused.empty())
+      std::ignore = writeFile(kept + std::string(".refused"), text + diagnostics);
+    return diagnostics;
   }
 
   /// Returns whether any function was added to those that stay as they were. When no error leads to one, all are.
@@ -146,12 +170,15 @@ class Compilation {
               const std::string& cause) {
     const std::size_t before = options_.refused.size();
     const auto add = [&](const HookedFunction& function, std::string_view message) {
-      options_.refused.emplace(function.name, fmt::format("the compiler refuses it with hooks: {}", message));
+      options_.refused.emplace(function.id, fmt::format("the compiler refuses it with hooks: {}", message));
     };
-    for (const HookedFunction& function : functions) {
-      for (const CompileError& error : errors) {
-        if (error.file == function.file && error.line >= function.firstLine && error.line <= function.lastLine)
-          add(function, error.message);
+    for (const CompileError& error : errors) {
+      for (const Place& place : error.places) {
+        const auto holds = [&](const HookedFunction& function) {
+          return place.file == function.file && place.line >= function.firstLine && place.line <= function.lastLine;
+        };
+        for (const HookedFunction& function : functions | std::views::filter(holds)) add(function, error.message);
+        if (std::ranges::any_of(functions, holds)) break;
       }
     }
     if (options_.refused.size() == before) {
@@ -172,9 +199,10 @@ class Compilation {
 
 }  // namespace
 
-std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const CommandLine& line) {
+std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const CommandLine& line,
+                                      const std::string& language) {
   const std::string file = compiler.scratchFile("macros.h");
-  if (compiler.run(line.words({Role::Common}) + Words{"-w", "-E", "-dM", "-x", "c", "/dev/null"},
+  if (compiler.run(line.words({Role::Common}) + Words{"-w", "-E", "-dM", "-x", language, "/dev/null"},
                    {.output = file, .errors = "/dev/null"}) != 0) {
     return std::nullopt;
   }
@@ -189,10 +217,24 @@ std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const Comman
                      : version < "2017" ? "11"
                      : version < "2018" ? "17"
                                         : "2x";
-  return Toolchain{has("__clang__") ? Compiler::Clang : Compiler::Gcc,
-                   fmt::format("-std={}{}", has("__STRICT_ANSI__") ? "c" : "gnu", year),
-                   has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"), has("_OPENMP"),
-                   has("__OPTIMIZE__")};
+  const llvm::StringRef cxxVersion = valueOf("__cplusplus");
+  const char* cxxYear = cxxVersion < "2012"   ? "11"
+                        : cxxVersion < "2015" ? "14"
+                        : cxxVersion < "2018" ? "17"
+                        : cxxVersion < "2021" ? "20"
+                                              : "23";
+  Words dialect{fmt::format("-std={}{}{}", has("__STRICT_ANSI__") ? "c" : "gnu", cxxVersion.empty() ? "" : "++",
+                            cxxVersion.empty() ? year : cxxYear)};
+  if (!cxxVersion.empty())
+    dialect.emplace_back(has("__cpp_sized_deallocation") ? "-fsized-deallocation" : "-fno-sized-deallocation");
+  const bool hasSupportedLibrary = cxxVersion.empty() || (cxxVersion >= "2011" && !line.has("-stdlib=libc++"));
+  return Toolchain{
+      has("__clang__") ? Compiler::Clang : Compiler::Gcc,
+      language,
+      dialect,
+      hasSupportedLibrary && has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"),
+      has("_OPENMP"),
+      has("__OPTIMIZE__")};
 }
 
 int compileWithHooks(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,

@@ -12,16 +12,18 @@ namespace reel::instrumenter {
 /// What the real compiler says of itself, under the user's flags.
 struct Toolchain {
   Compiler compiler = Compiler::Gcc;
-  std::string standard;  // as a -std flag
+  std::string language;
+  Words dialect;  // the flags that make Clang read the language as it does
   bool isSupported = false;
   bool usesOpenMp = false;
   bool optimises = false;
 };
 
 /// Nothing if the compiler refuses the flags.
-std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const CommandLine& line);
+std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const CommandLine& line,
+                                      const std::string& language);
 
-/// Compiles one C source to `output`, with hooks wherever the compiler accepts them. Its diagnostics and exit status
+/// Compiles one source to `output`, with hooks wherever the compiler accepts them. Its diagnostics and exit status
 /// are those that the compiler gives for the source as it was.
 int compileWithHooks(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,
                      const std::string& source, const std::string& output);

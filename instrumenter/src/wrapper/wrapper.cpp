@@ -1,9 +1,14 @@
 #include "reel/instrumenter/wrapper.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <set>
 
+#include "reel/format/wrapped_symbols.h"
 #include "wrapper/compile.h"
 
 namespace reel::instrumenter {
@@ -19,9 +24,7 @@ constexpr const char* kDepthVariable = "REEL_WRAPPER_DEPTH";
 constexpr int kDeepestWrapper = 4;
 
 /// A program has the runtime inside it, and exports it. A shared library uses the program's, or else loads its own.
-Words runtimeFor(const CommandLine& line) {
-  const fs::path folder = (fs::read_symlink("/proc/self/exe").parent_path() / REEL_RUNTIME_FOLDER).lexically_normal();
-  if (line.has("-r")) return {};
+Words runtimeFor(const CommandLine& line, const fs::path& folder) {
   if (line.has("-shared")) {
     return {"-Wl,--push-state,--as-needed",
             folder / "libreel_runtime.so",
@@ -33,8 +36,25 @@ Words runtimeFor(const CommandLine& line) {
   }
   const bool isStatic = line.has("-static") || line.has("--static") || line.has("-static-pie");
   return Words{"-Wl,--push-state,--whole-archive", folder / "libreel_runtime.a"} +
-         (isStatic ? Words{} : Words{folder / "libreel_longjmp.a"}) +
+         (isStatic ? Words{} : Words{folder / "libreel_dynamic.a"}) +
          Words{"-Wl,--pop-state", "-Wl,--export-dynamic-symbol=__reel_*"};
+}
+
+/// The calls of some of libstdc++'s functions go through the runtime's stand-ins.
+Words libstdcxxStandIns(const CommandLine& line, const fs::path& folder) {
+  std::string wraps = "-Wl";
+  for (const std::string_view symbol : format::kWrappedSymbols) wraps += fmt::format(",--wrap={}", symbol);
+  return Words{wraps, "-Wl,--push-state,--whole-archive", folder / "libreel_libstdcxx.a", "-Wl,--pop-state"} +
+         (line.has("-lstdc++") ? Words{"-lstdc++"} : Words{});
+}
+
+Words librariesFor(const CommandLine& line, bool isCxxDriver) {
+  const fs::path folder = (fs::read_symlink("/proc/self/exe").parent_path() / REEL_RUNTIME_FOLDER).lexically_normal();
+  if (line.has("-r")) return {};
+  const bool hasLibstdcxx =
+      line.has("-lstdc++") || (isCxxDriver && !line.has("-nostdlib++") && !line.has("-stdlib=libc++") &&
+                               !line.has("-nostdlib") && !line.has("-nodefaultlibs"));
+  return (hasLibstdcxx ? libstdcxxStandIns(line, folder) : Words{}) + runtimeFor(line, folder);
 }
 
 std::string outputFor(const CommandLine& line, const std::string& source) {
@@ -42,18 +62,19 @@ std::string outputFor(const CommandLine& line, const std::string& source) {
   return fs::path(source).filename().replace_extension(line.goal() == Goal::Assembly ? ".s" : ".o");
 }
 
-int build(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line) {
+int build(const RealCompiler& compiler, const std::map<std::string, Toolchain>& toolchains, const CommandLine& line,
+          bool isCxxDriver) {
   const bool links = line.goal() == Goal::Link;
-  Words rest;  // the command for all but the C sources
+  Words rest;  // the command for all but the sources
   bool hasOtherInputs = false;
   int worst = 0;
   for (const CommandLine::Argument& argument : line.arguments()) {
-    if (argument.role == Role::CSource) {
+    if (argument.role == Role::Source) {
       const std::string& source = argument.words.front();
       const std::string output =
           links ? compiler.scratchFile(fmt::format("{}-{}.o", rest.size(), fs::path(source).stem().string()))
                 : outputFor(line, source);
-      worst = std::max(worst, compileWithHooks(compiler, toolchain, line, source, output));
+      worst = std::max(worst, compileWithHooks(compiler, toolchains.at(argument.language), line, source, output));
       if (links) rest.push_back(output);
     } else if (argument.role == Role::OtherInput && !argument.language.empty()) {
       rest = rest + Words{"-x", argument.language, argument.words.front(), "-x", "none"};
@@ -62,43 +83,57 @@ int build(const RealCompiler& compiler, const Toolchain& toolchain, const Comman
     }
     hasOtherInputs = hasOtherInputs || argument.role == Role::OtherInput;
   }
-  if (toolchain.compiler == Compiler::Clang) rest.emplace_back("-Qunused-arguments");
+  if (toolchains.begin()->second.compiler == Compiler::Clang) rest.emplace_back("-Qunused-arguments");
   if (!links) return hasOtherInputs ? std::max(worst, compiler.run(rest)) : worst;
-  return worst != 0 ? worst : compiler.run(rest + runtimeFor(line));
+  return worst != 0 ? worst : compiler.run(rest + librariesFor(line, isCxxDriver));
 }
 
 }  // namespace
 
-int runWrapped(const std::string& compiler, const std::vector<std::string>& arguments) {
+int runWrapped(const std::string& compiler, const std::vector<std::string>& arguments, bool isCxxDriver) {
   const char* depthText = std::getenv(kDepthVariable);
   const int depth = depthText != nullptr ? static_cast<int>(std::strtol(depthText, nullptr, 10)) : 0;
-  const auto real = depth < kDeepestWrapper
-                        ? RealCompiler::find(compiler)
-                        : badInput("'{}' leads back to this wrapper; set REEL_CC to the real compiler", compiler);
+  const auto real =
+      depth < kDeepestWrapper
+          ? RealCompiler::find(compiler)
+          : badInput("'{}' leads back to this wrapper; set REEL_CC or REEL_CXX to the real compiler", compiler);
   if (!real) {
     fmt::print(stderr, "reel-cc: error: {}\n", real.error().message);
     return 2;
   }
   setenv(kDepthVariable, std::to_string(depth + 1).c_str(), 1);
 
-  const CommandLine line(arguments);
-  const auto inputs = line.words({Role::CSource, Role::OtherInput});
+  isCxxDriver = isCxxDriver || fs::path(compiler).filename().string().find("++") != std::string::npos;
+  const CommandLine line(arguments, isCxxDriver);
+  const auto inputs = line.words({Role::Source, Role::OtherInput});
   const bool makesHeaders = std::ranges::any_of(line.arguments(), [](const CommandLine::Argument& argument) {
     return argument.role == Role::OtherInput &&
-           (argument.language.ends_with("header") || argument.words.front().ends_with(".h"));
+           (argument.language.ends_with("header") ||
+            llvm::is_contained({".h", ".hh", ".hpp", ".hxx", ".H"},
+                               fs::path(argument.words.front()).extension().string()));
   });
   const bool hasWork = line.goal() == Goal::Link
                            ? !makesHeaders
-                           : !line.words({Role::CSource}).empty() && (inputs.size() == 1 || line.output().empty());
-  const auto toolchain =
-      depth == 0 && line.goal() != Goal::Other && hasWork ? askToolchain(**real, line) : std::nullopt;
+                           : !line.words({Role::Source}).empty() && (inputs.size() == 1 || line.output().empty());
+  if (depth != 0 || line.goal() == Goal::Other || !hasWork) return (*real)->run(arguments);
+  std::set<std::string> languages;
+  for (const CommandLine::Argument& argument : line.arguments()) {
+    if (argument.role == Role::Source) languages.insert(argument.language);
+  }
+  if (languages.empty()) languages.emplace(isCxxDriver ? "c++" : "c");
+  std::map<std::string, Toolchain> toolchains;
+  for (const std::string& language : languages) {
+    const auto toolchain = askToolchain(**real, line, language);
+    if (!toolchain) return (*real)->run(arguments);
+    toolchains.emplace(language, *toolchain);
+  }
   const bool lacksLibc = (line.has("-nostdlib") || line.has("-nodefaultlibs")) && line.goal() == Goal::Link &&
                          !line.has("-r") && !line.has("-shared") && !line.has("-lc");
-  if (toolchain && toolchain->isSupported && !lacksLibc) return build(**real, *toolchain, line);
-  if (toolchain)
-    fmt::print(
-        stderr,
-        "reel-cc: warning: building without hooks, since Reel records only x86-64 Linux programs that use glibc\n");
+  const bool isSupported = std::ranges::all_of(toolchains, [](const auto& entry) { return entry.second.isSupported; });
+  if (isSupported && !lacksLibc) return build(**real, toolchains, line, isCxxDriver);
+  fmt::print(stderr,
+             "reel-cc: warning: building without hooks, since Reel records only x86-64 Linux programs that use glibc, "
+             "and C++11 or later with libstdc++\n");
   return (*real)->run(arguments);
 }
 

@@ -20,6 +20,7 @@ enum class EventKind : std::uint8_t {
   Fill,       // data: the byte
   Clobber,
   Undefine,
+  Born,  // as Recapture, with bytes, on a stack; it also gives them life
   // Lifetimes.
   Declare,
   Release,
@@ -40,7 +41,7 @@ enum class EventKind : std::uint8_t {
   Nothing,
 };
 
-constexpr bool isWrite(EventKind kind) { return kind >= EventKind::Write && kind <= EventKind::Undefine; }
+constexpr bool isWrite(EventKind kind) { return kind >= EventKind::Write && kind <= EventKind::Born; }
 constexpr bool needsBlockSize(EventKind kind) { return kind >= EventKind::FreeBlock && kind <= EventKind::Inherit; }
 constexpr bool hasRange(EventKind kind) { return kind <= EventKind::Share; }
 

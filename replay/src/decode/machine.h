@@ -8,8 +8,8 @@
 
 namespace reel::replay {
 
-/// The decoder's state. It is either inside a function (instructions.cpp), or between the tagged records of a call
-/// under way (tagged_records.cpp).
+/// The decoder's state. It is either inside a C function (instructions.cpp), or between tagged records: those of a call
+/// under way (tagged_records.cpp) and of C++ (cxx_records.cpp).
 class Machine {
  public:
   /// The records do not fit the instructions.
@@ -29,7 +29,8 @@ class Machine {
     const format::Instruction* next = nullptr;
     std::uint32_t base = 0;  // of its slots
     std::uint32_t site = 0;
-    // Of the call under way.
+    std::int32_t scope = format::kNoVariable;  // of a C++ function: the last variable that was declared
+    // Of the call under way, in a C function.
     const format::Call* call = nullptr;
     Callee callee;
     bool hasEntered = false;
@@ -44,14 +45,22 @@ class Machine {
   void cut(Cut cut);
   void beginCall(Frame& frame, const format::Instruction& instruction);
   void findCallee(Frame& frame, std::size_t call);
-  void enter(std::uint32_t id);
+  void enter(std::uint32_t id, bool isNew);
   void leave(format::Slot result);
   void leaveByTailCall();
   bool isCalledDirectly(const Function& function);
   void noteReturn();
   void ranUnrecorded(bool isOver = false);
   void readKeyframe();
-  void readRange(format::Tag tag);
+  void addRange(format::RangeRecord record);
+  void readShortRecord();
+  void readCxxRecord(format::Tag tag);
+  Frame& cxxFrame();
+  void beginCxxFrame(Frame& frame);
+  void enterScope(Frame& frame, std::int32_t scope);
+  void stepCxx(std::uint64_t site);
+  void declareCxx();
+  std::uint64_t takeNumber(unsigned bytes);
   void releaseObjects(const Frame& frame);
   void noteEnd();
   Frame& push(const Function& function);
@@ -78,7 +87,8 @@ class Machine {
   const DecodeOptions& options_;
   const char* next_;
   const char* end_;
-  const char* pause_;  // the end, or the next place where a signal handler ran
+  const char* pause_;                // the end, or the next place where a signal handler ran
+  const char* writingAt_ = nullptr;  // just past the last tag Writing
   std::size_t interrupt_ = 0;
   enum class InFlight : std::uint8_t { Nothing, Record, Call } inFlight_ = InFlight::Nothing;
   bool isStopped_ = false;

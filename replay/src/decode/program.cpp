@@ -65,7 +65,7 @@ Result<void> Program::addModule(const format::ModuleEntry& entry, const ProcessE
   for (const format::SourceFile& file : table->files) {
     module.sources.push_back(&sources_.try_emplace({file.path, file.text}, file.path, file.text).first->second);
   }
-  hasCodeWithoutHooks_ = hasCodeWithoutHooks_ || !table->unrewritten.empty() || !entry.off.empty();
+  hasCodeWithoutHooks_ = hasCodeWithoutHooks_ || (!table->isCxx && (!table->unrewritten.empty() || !entry.off.empty()));
 
   byId_.resize(std::max<std::size_t>(byId_.size(), endId));
   std::uint32_t id = entry.firstFunction;
@@ -86,10 +86,10 @@ Result<void> Program::addImage(const format::ImageEntry& image) {
     constants_.push_back({.range = Range::at(constants.address, bytes.size()), .isConstant = true, .bytes = bytes});
   }
   for (const auto& symbol : image.symbols) {
-    if (!symbol.isFunction) {
-      exported_.insert(symbol.address);
-      continue;
-    }
+    using Kind = format::ImageEntry::Symbol::Kind;
+    if (symbol.kind == Kind::Exported) exported_.insert(symbol.address);
+    if (symbol.kind == Kind::Type) typeSymbols_[symbol.address] = &symbol;
+    if (symbol.kind != Kind::Function) continue;
     const std::string_view name = std::string_view(symbol.name).substr(0, symbol.name.find('.'));  // as in f.lto_priv.0
     symbolAddresses_.emplace(name, symbol.address);
     const auto [known, isNew] = symbolNames_.emplace(symbol.address, name);
@@ -118,9 +118,17 @@ void Program::findVariables() {
                             global.isExternal, exported_.contains(module.addresses[i])});
     }
   }
+  std::vector<Range> stacks;
   for (const auto& [key, entry] : threadLocals_) {
-    if (entry->module == 0) variables_.push_back({.range = Range::at(entry->address, sizeof(int)), .isExported = true});
+    const auto what = static_cast<LibraryAddress>(entry->global);
+    if (entry->module != 0) continue;
+    if (what == LibraryAddress::Errno)
+      variables_.push_back({.range = Range::at(entry->address, sizeof(int)), .isExported = true});
+    if (what == LibraryAddress::StackTop) stacks.push_back({entry->address, entry->address});
+    if (what == LibraryAddress::StackBottom && !stacks.empty())
+      stacks.back().begin = std::min(entry->address, stacks.back().end);
   }
+  stacks_ = RangeSet(std::move(stacks));
   sortByAddress(variables_);
   std::uint64_t end = 0;
   std::erase_if(variables_, [&](const StaticRange& variable) {
@@ -190,6 +198,15 @@ std::uint64_t Program::functionAddress(std::string_view name) const {
 std::string_view Program::functionNameAt(std::uint64_t address) const {
   const auto symbol = symbolNames_.find(address);
   return symbol != symbolNames_.end() ? symbol->second : "";
+}
+
+std::string_view Program::typeSymbolAt(std::uint64_t address) const {
+  // The pointer to a vtable is past its first word, and may be just past its last.
+  auto symbol = typeSymbols_.upper_bound(address);
+  if (symbol == typeSymbols_.begin()) return {};
+  if ((--symbol)->first == address && symbol->second->name.starts_with("_ZTV") && symbol != typeSymbols_.begin())
+    --symbol;
+  return address - symbol->first <= symbol->second->size ? std::string_view(symbol->second->name) : "";
 }
 
 const format::AddressEntry* Program::threadLocal(const Module& module, std::uint32_t global,

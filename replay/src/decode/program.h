@@ -12,17 +12,11 @@
 #include "decode/process_entries.h"
 #include "range_set.h"
 #include "reel/format/module_table.h"
+#include "reel/format/records.h"
 
 namespace reel::replay {
 
-/// What a call may do that no record shows.
-enum class Reach : std::uint8_t {
-  Nothing,
-  Library,   // write the library's own memory
-  Foreign,   // also what has escaped to it
-  Linked,    // also every global that is not static: it is in the same file as hooked code
-  Anything,  // project code without hooks
-};
+using format::Reach;
 
 struct Callee {
   std::uint32_t name = 0;        // of the hooked function that it should enter; 0 if it is unrecorded code
@@ -81,10 +75,16 @@ class Program {
   [[nodiscard]] Callee calleeAt(std::uint64_t address) const;
   /// For code of which nothing is known, such as the caller of a thread's outermost frame.
   [[nodiscard]] Reach unknownReach() const { return widened(hasMain_ ? Reach::Foreign : Reach::Linked); }
+  /// Unrecorded code may call C functions of the project that have no hooks, and those do not tell.
+  [[nodiscard]] Reach widened(Reach reach) const { return hasCodeWithoutHooks_ ? Reach::Anything : reach; }
   /// 0 if no symbol has the name.
   [[nodiscard]] std::uint64_t functionAddress(std::string_view name) const;
   /// Empty if no function with a symbol starts there.
   [[nodiscard]] std::string_view functionNameAt(std::uint64_t address) const;
+
+  /// The symbol of the vtable that holds the address, or of the type that it stands for; or else empty.
+  [[nodiscard]] std::string_view typeSymbolAt(std::uint64_t address) const;
+  [[nodiscard]] const RangeSet& stacks() const { return stacks_; }
 
   [[nodiscard]] const format::AddressEntry* threadLocal(const Module& module, std::uint32_t global,
                                                         std::uint32_t thread) const;
@@ -104,7 +104,6 @@ class Program {
   void findVariables();
   void linkFunction(Function& function);
   [[nodiscard]] Callee calleeNamed(const std::string& name, bool isInternal) const;
-  [[nodiscard]] Reach widened(Reach reach) const { return hasCodeWithoutHooks_ ? Reach::Anything : reach; }
 
   std::deque<Module> modules_;
   std::deque<Function> functions_;
@@ -117,6 +116,8 @@ class Program {
   std::unordered_set<std::string_view> externalNames_;
   std::unordered_map<std::string_view, std::uint64_t> symbolAddresses_;
   std::unordered_map<std::uint64_t, std::string_view> symbolNames_;
+  std::map<std::uint64_t, const format::ImageEntry::Symbol*> typeSymbols_;
+  RangeSet stacks_;
   std::unordered_set<std::uint64_t> exported_;
   std::unordered_set<std::uint64_t> described_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, const format::AddressEntry*>

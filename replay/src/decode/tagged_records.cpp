@@ -50,25 +50,30 @@ bool Machine::isCalledDirectly(const Function& function) {
 }
 
 void Machine::leaveByTailCall() {
-  if (frames_.empty()) throw Damaged("a tail call has no caller");
+  if (frames_.empty() || frames_.back().call == nullptr) throw Damaged("a tail call has no caller");
   const Callee callee = frames_.back().callee;
   releaseObjects(frames_.back());
   frames_.pop_back();
   if (callee.name == 0) emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(callee.reach));
   if (frames_.empty()) return;
   Frame& caller = frames_.back();
+  if (caller.call == nullptr) return;
   if (caller.hasEntered) caller.callee = callee;
   caller.callee.reach = std::max(caller.callee.reach, callee.name == 0 ? callee.reach : Reach::Nothing);
   caller.hasEntered = false;
 }
 
-void Machine::enter(std::uint32_t id) {
+void Machine::enter(std::uint32_t id, bool isNew) {
   const Function* function = program_.functionWithId(id);
   if (function == nullptr) throw Damaged("a function has no module table");
   if (!isCalledDirectly(*function)) ranUnrecorded();
   isAtThreadStart_ = isInCall_ = false;
-  push(*function);
-  out_.entries.push_back({function->entryCounter(), stepCount()});
+  Frame& frame = push(*function);
+  if (function->table->isTagged()) {
+    skip(sizeof id);
+    beginCxxFrame(frame);
+  }
+  if (isNew) out_.entries.push_back({function->entryCounter(), stepCount()});
   if (options_.observer != nullptr) options_.observer->entered(*function, progress());
 }
 
@@ -102,14 +107,15 @@ void Machine::noteEnd() {
     for (const Range variable : program_.threadLocalsOf(chunk_.thread))
       emit(EventKind::Release, variable.begin, variable.size());
   }
+  const bool hasFaulted =
+      chunk_.ending == format::ChunkEnding::Faulted || chunk_.ending == format::ChunkEnding::Abandoned;
+  // A library call that faults may have done half of its writes.
+  if (hasFaulted && writingAt_ == end_) emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(Reach::Anything));
   const bool isCutOff = chunk_.ending != format::ChunkEnding::InCall;
   if (!isInCall_ || !isCutOff || frames_.empty()) return;
   Frame& frame = frames_.back();
   if (frame.callee.name != 0 && program_.unknownReach() != Reach::Anything) return;  // it was about to be entered
-  // A library call that faults may have done half of its writes.
-  const bool hasFaulted =
-      chunk_.ending == format::ChunkEnding::Faulted || chunk_.ending == format::ChunkEnding::Abandoned;
-  if (frame.call->writes && hasFaulted) frame.callee.reach = Reach::Anything;
+  if (frame.call != nullptr && frame.call->writes && hasFaulted) frame.callee.reach = Reach::Anything;
   noteReturn();
 }
 
@@ -150,32 +156,35 @@ void Machine::readKeyframe() {
     }
     const format::Site& site = function->table->sites[record.site];
     const bool mayBeAtCheck = startsChunk && next + 1 == records.rend();
-    if (site.kind != format::SiteKind::Call && (site.kind != format::SiteKind::Check || !mayBeAtCheck))
+    if (!function->table->isTagged() && site.kind != format::SiteKind::Call &&
+        (site.kind != format::SiteKind::Check || !mayBeAtCheck))
       throw Damaged("a keyframe has a frame in mid-step");
     Frame& frame = push(*function);
     frame.site = record.site;
-    frame.next += site.instruction + 1;
+    frame.scope = site.scope;
+    if (!function->table->isTagged()) frame.next += site.instruction + 1;
     std::memcpy(&values_[frame.base], slots, record.slotCount * sizeof(std::uint64_t));
     for (std::size_t slot = frame.base; slot < frame.base + record.slotCount; ++slot) {
       states_[slot] = values_[slot] == format::kPoison ? SlotState::Uninitialised : SlotState::Known;
     }
+    if (function->table->isTagged()) continue;
     if (site.kind == format::SiteKind::Call) findCallee(frame, function->code[site.instruction].imm);
     isInCall_ = site.kind == format::SiteKind::Call;
     frame.hasEntered = frame.callee.name != 0;  // if not, the chunk before has said so
   }
-  for (unsigned i = 0; i < keyframe.objectCount; ++i) readRange(Tag::Saw);
+  for (unsigned i = 0; i < keyframe.objectCount; ++i) addRange(take<format::RangeRecord>());
 }
 
-void Machine::readRange(Tag tag) {
-  const auto record = take<format::RangeRecord>();
+void Machine::addRange(format::RangeRecord record) {
   const auto withBytes = [&](EventKind kind) { emitBytes(kind, record.address, record.size, skip(record.size)); };
   const auto plain = [&](EventKind kind, std::uint64_t data = 0) { emit(kind, record.address, record.size, data); };
-  switch (tag) {
+  switch (record.tag) {
     case Tag::Wrote: withBytes(EventKind::Write); break;
     case Tag::Provided: withBytes(EventKind::Provide); break;
     case Tag::Recaptured: withBytes(EventKind::Recapture); break;
     case Tag::Read: withBytes(EventKind::Read); break;
     case Tag::Saw: withBytes(EventKind::Saw); break;
+    case Tag::Born: withBytes(EventKind::Born); break;
     case Tag::Filled: plain(EventKind::Fill, take<std::uint8_t>()); break;
     case Tag::Changed: plain(EventKind::Clobber); break;
     case Tag::Allocated: plain(EventKind::Allocate, record.address); break;
@@ -198,21 +207,26 @@ bool Machine::readTaggedRecords() {
     // The tags that open a function's record are taken with that record.
     const bool opensRecord = tag == Tag::Enter || tag == Tag::Resume;
     if (next_ >= pause_ && !opensRecord && !takeInterrupts(1)) return false;
+    if (static_cast<std::uint8_t>(tag) >= format::kSetTag) {
+      readShortRecord();
+      continue;
+    }
     switch (tag) {
+      case Tag::Reenter:
       case Tag::Enter: {
         std::uint32_t word = 0;
         std::memcpy(&word, next_, sizeof word);
-        enter(word >> 8);
+        enter(word >> 8, tag == Tag::Enter);
         break;
       }
       case Tag::CleanedUp:
-        if (frames_.empty() || !frames_.back().call->isCleanup) {
+        if (frames_.empty() || frames_.back().call == nullptr || !frames_.back().call->isCleanup) {
           ++next_;
           break;
         }
         [[fallthrough]];
       case Tag::Resume:
-        if (frames_.empty()) throw Damaged("a call ends that never began");
+        if (frames_.empty() || frames_.back().call == nullptr) throw Damaged("a call ends that never began");
         noteReturn();
         if (options_.observer != nullptr) options_.observer->resumed(*frames_.back().call, next_ + 1, progress());
         isInCall_ = false;
@@ -240,7 +254,12 @@ bool Machine::readTaggedRecords() {
         if (!frames_.empty() && frames_.back().hasReturned && !frames_.back().hasEntered) ranUnrecorded(true);
         break;
       }
-      default: readRange(tag);
+      case Tag::Leave:
+      case Tag::Step:
+      case Tag::Declare:
+      case Tag::Unrecorded:
+      case Tag::Writing: readCxxRecord(tag); break;
+      default: addRange(take<format::RangeRecord>());
     }
   }
   return true;

@@ -16,6 +16,7 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
       const Event& event = chunk.events[i];
       if (hasRange(event.kind)) {
         gathererFor(event.kind).add(event.address, event.size);
+        if (event.kind == EventKind::Born) lifetimes_.add(event.address, event.size);
         if (event.kind == EventKind::Allocate) summary.blocks.push_back({i, event.kind, event.address, event.size});
       } else if (needsBlockSize(event.kind)) {
         summary.blocks.push_back({i, event.kind, event.address, event.size});

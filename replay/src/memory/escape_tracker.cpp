@@ -16,12 +16,13 @@ EscapeTracker::EscapeTracker(const Program& program) : program_(program) {
 void EscapeTracker::apply(const Event& event, Tick tick) {
   now_ = tick;
   switch (event.kind) {
+    case EventKind::Born: beginOnStack(event.range(), true); [[fallthrough]];
     case EventKind::Read:
     case EventKind::Write:
     case EventKind::Provide:
     case EventKind::Recapture: store(event); break;
     case EventKind::Fill: forEachWord(event.range(), [](Page& page, std::size_t i) { page.words[i] = 0; }); break;
-    case EventKind::Declare: begin(event.range(), event.address); break;
+    case EventKind::Declare: beginOnStack(event.range(), false); break;
     case EventKind::Allocate: begin(event.range(), event.data); break;
     case EventKind::Release:
     case EventKind::Free: end(event.range()); break;
@@ -99,6 +100,17 @@ void EscapeTracker::begin(Range range, std::uint64_t start) {
               [isPrivate = !object->second.escapedAt](Page& page, std::size_t i) { page.isPrivate[i] = isPrivate; });
 }
 
+// An object of C++ is declared after its constructor has run, which may have let it escape.
+void EscapeTracker::beginOnStack(Range range, bool isTemporary) {
+  const auto old = objectAt(range.begin);
+  if (range.isEmpty() || (isTemporary && old != objects_.end() && old->second.end >= range.end)) return;
+  const bool hasEscaped = old != objects_.end() && old->second.isTemporary && old->second.escapedAt;
+  if (old != objects_.end() && old->second.isTemporary) end({old->first, old->second.end});
+  begin(range, range.begin);
+  objects_[range.begin].isTemporary = isTemporary;
+  if (hasEscaped) escape(range.begin);
+}
+
 void EscapeTracker::end(Range range) {
   forEachWord(range, [](Page& page, std::size_t i) {
     page.words[i] = 0;
@@ -123,9 +135,11 @@ void EscapeTracker::store(const Event& event) {
       std::memcpy(reinterpret_cast<char*>(&page.words[i]) + address % kWordBytes,
                   event.bytes() + (address - range.begin), size);
     }
-    // Memory that is no object of the program's is a library's. What the library put there, it knew already.
+    // Memory that is no object of the program's is a library's, unless it is on a stack. What the library put there, it
+    // knew already.
     if (!page.isPrivate[i] && page.words[i] != old &&
-        (event.kind == EventKind::Write || objectAt(address) != objects_.end()))
+        (objectAt(address) != objects_.end() ||
+         (event.kind == EventKind::Write && !program_.stacks().touches(Range::at(address, 1), 1))))
       escape(page.words[i]);
     address += size;
   }

@@ -30,6 +30,7 @@ class EscapeTracker {
   struct Object {
     std::uint64_t end = 0;
     std::optional<Tick> escapedAt;
+    bool isTemporary = false;  // on a stack, and no record tells of its end
   };
   using Objects = std::map<std::uint64_t, Object>;
 
@@ -40,6 +41,7 @@ class EscapeTracker {
   Objects::iterator objectAt(std::uint64_t address);
   void begin(Range range, std::uint64_t start);
   void end(Range range);
+  void beginOnStack(Range range, bool isTemporary);
   void resize(Objects::iterator object, std::uint64_t end);
   void close(const Objects::value_type& object);
   void store(const Event& event);

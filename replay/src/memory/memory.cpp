@@ -50,6 +50,7 @@ void Memory::read(Instant instant, std::uint64_t address, std::span<Byte> out) {
 std::vector<std::uint32_t> Memory::segmentsBefore(Tick tick, Range window) {
   const std::uint64_t all = window.maskIn(window);
   Latest born;
+  Latest revived;
   Latest written;
   Latest read;
   Latest seen;
@@ -62,7 +63,7 @@ std::vector<std::uint32_t> Memory::segmentsBefore(Tick tick, Range window) {
     const std::uint64_t unborn = born.open(all, bound);
     const std::uint64_t unwritten = written.open(unborn, bound);
     const std::uint64_t unread = read.open(unwritten, bound);
-    return bytes.lifetimes.touches(window, unborn) ||
+    return bytes.lifetimes.touches(window, revived.open(unborn, bound)) ||
            bytes.written.touches(window, node.lastStamp > earliestWriteStamp ? unborn : unwritten) ||
            bytes.read.touches(window, unread) || bytes.seen.touches(window, seen.open(unread, bound));
   };
@@ -77,6 +78,7 @@ std::vector<std::uint32_t> Memory::segmentsBefore(Tick tick, Range window) {
         if (mask == 0) continue;
         found.insert(found.end(), number);
         if (givesNewContent(event.kind)) born.raise(mask, now);
+        if (event.kind == EventKind::Born) revived.raise(mask, now);
         if (event.kind == EventKind::Read) read.raise(mask, now);
         if (event.kind == EventKind::Saw) seen.raise(mask, now);
         if (!isWrite(event.kind)) continue;

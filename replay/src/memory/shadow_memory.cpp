@@ -129,6 +129,7 @@ void ShadowMemory::applyToPage(const Event& event, Tick tick, Page& page, Range 
     case EventKind::Write:
       each([&](Cell& cell, std::uint64_t address) { write(cell, byteAt(address), Content::Known, tick); });
       break;
+    case EventKind::Born: handOver(Owner::Program); [[fallthrough]];
     case EventKind::Recapture:
       each([&](Cell& cell, std::uint64_t address) {
         // Bytes that are as they were are no write, and no race with another thread.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <map>
 
+#include "values/library_operators.h"
 #include "values/operators.h"
 
 namespace reel::replay {
@@ -39,8 +40,11 @@ std::size_t tokenLength(std::string_view text) {
       ++length;
   } else if (text[0] == '\'') {
     length = std::min(text.find('\'', text.starts_with("'\\") ? 3 : 1), text.size() - 1) + 1;
+  } else if (text[0] == '"') {
+    while (length < text.size() && text[length] != '"') length += text[length] == '\\' ? 2 : 1;
+    length = std::min(length + 1, text.size());
   } else if (const std::string_view pair = text.substr(0, 2);
-             precedenceOf(pair) != 0 || pair == "->" || pair == "++" || pair == "--") {
+             precedenceOf(pair) != 0 || pair == "->" || pair == "::" || pair == "++" || pair == "--") {
     length = pair.size();
   }
   return length;
@@ -128,8 +132,15 @@ class Parser {
 
   Value postfix(Value value) {
     while (true) {
-      if (accept(".") || accept("->")) {
-        value = member(view_, value, word());
+      if (token_ == "." || token_ == "->") {
+        const bool isArrow = advance() == "->";
+        const std::string_view name = word();
+        if (accept("(")) {
+          expect(")");
+          value = callMethod(view_, isArrow ? applyUnary(view_, '*', value) : value, name);
+        } else {
+          value = member(view_, value, name);
+        }
       } else if (accept("[")) {
         value = element(view_, value, conditional());
         expect("]");
@@ -149,17 +160,35 @@ class Parser {
     }
     if (token_.starts_with('\'')) return character(advance());
     if (!token_.empty() && (isDigit(token_[0]) || (token_[0] == '.' && token_.size() > 1))) return number(advance());
-    const std::string_view name = word();
+    if (token_.starts_with('"')) return literal(advance());
+    const std::string name = qualifiedName();
     if (name == "true" || name == "false")
       return View::fromBits(types_.basic(TypeKind::Bool, 1, false), name == "true" ? 1 : 0);
     if (name == "nullptr" || name == "NULL")
       return View::fromBits(types_.pointerTo(types_.basic(TypeKind::Void, 0)), 0);
-    return names_.find(name);
+    return names_.find(view_, name);
+  }
+
+  /// The elements of a pack are named as in args#0.
+  std::string qualifiedName() {
+    std::string name = token_ == "::" ? "" : std::string(word());
+    while (accept("::")) name += fmt::format("::{}", word());
+    return accept("#") ? fmt::format("{}#{}", name, advance()) : name;
+  }
+
+  Value literal(std::string_view text) {
+    if (text.size() < 2 || !text.ends_with('"')) throw ExpressionError("{} has no closing quote", text);
+    Value value;
+    for (std::size_t at = 1; at + 1 < text.size(); at += text[at] == '\\' ? 2 : 1)
+      value.bytes.push_back(character(fmt::format("'{}'", text.substr(at, text[at] == '\\' ? 2 : 1))).bytes.front());
+    value.bytes.push_back(0);
+    value.type = &types_.arrayOf(types_.basic(TypeKind::Character, 1), value.bytes.size());
+    return value;
   }
 
   Value character(std::string_view text) {
-    const std::map<std::string_view, char> escapes{{"\\0", 0},    {"\\n", '\n'},  {"\\t", '\t'},
-                                                   {"\\r", '\r'}, {"\\\\", '\\'}, {"\\'", '\''}};
+    const std::map<std::string_view, char> escapes{{"\\0", 0},     {"\\n", '\n'}, {"\\t", '\t'}, {"\\r", '\r'},
+                                                   {"\\\\", '\\'}, {"\\'", '\''}, {"\\\"", '"'}};
     const std::string_view inside = text.substr(1, text.size() - 2);
     if (text.size() < 3 || !text.ends_with('\'') || (inside.size() != 1 && !escapes.contains(inside)))
       throw ExpressionError("{} is no character", text);
@@ -225,7 +254,9 @@ class Parser {
          std::ranges::find(keywords, token_) != keywords.end(); skipQualifiers()) {
       ++words[advance()];
     }
-    if (words.empty()) return token_.empty() || !isWordLetter(token_[0]) ? nullptr : names_.findType(advance());
+    if (words.empty())
+      return token_.empty() || !isWordLetter(token_[0]) || isDigit(token_[0]) ? nullptr
+                                                                              : names_.findType(qualifiedName());
     const auto has = [&](std::string_view keyword) { return words.contains(keyword); };
     if (has("void")) return &types_.basic(TypeKind::Void, 0);
     if (has("bool") || has("_Bool")) return &types_.basic(TypeKind::Bool, 1, false);

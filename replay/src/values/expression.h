@@ -4,7 +4,7 @@
 
 namespace reel::replay {
 
-/// Evaluates C without calls or side effects.
+/// Evaluates C++ without side effects, and with no calls but those that only look at a container.
 [[nodiscard]] Result<Value> evaluate(View& view, const Names& names, std::string_view expression);
 
 }  // namespace reel::replay

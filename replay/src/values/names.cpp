@@ -4,6 +4,7 @@
 #include <set>
 
 #include "similar_names.h"
+#include "values/classes.h"
 #include "values/operators.h"
 
 namespace reel::replay {
@@ -16,7 +17,12 @@ Value Names::local(const format::Variable& variable) const {
   for (const format::Slot slot : variable.lengthSlots) {
     if (slot >= 0 && frame_->states[slot] == SlotState::Known) sizes.push_back(frame_->values[slot]);
   }
-  const Type& written = engine_.types->of(module, variable.type);
+  const Type& usual = engine_.types->of(module, variable.type);
+  const Type* own = variable.typeSlot == format::kNoSlot ? &usual
+                    : isAbsent(variable)                 ? nullptr
+                                         : engine_.types->ofSymbolAt(frame_->values[variable.typeSlot], &module);
+  if (own == nullptr) return View::without(engine_.types->basic(TypeKind::Void, 0), {Certainty::NotRecorded});
+  const Type& written = *own;
   const Type& type = sizes.size() == variable.lengthSlots.size() ? engine_.types->withSizes(written, sizes) : written;
   if (variable.storage == Storage::Global) {
     Value value = global(module, variable.place);
@@ -24,10 +30,20 @@ Value Names::local(const format::Variable& variable) const {
     return value;
   }
   const SlotState state = frame_->states[variable.place];
+  // In C++, a jump may have passed its declaration; and the compiler may have laid a closure out in its own way.
+  const bool isUnplaced =
+      variable.storage != Storage::Slot && module.table->isCxx &&
+      (state != SlotState::Known || (variable.storage == Storage::Object && type.kind != TypeKind::Opaque &&
+                                     frame_->values[variable.place + 1] != type.size));
+  if (isUnplaced) return View::without(type, {Certainty::NotRecorded});
   if (state != SlotState::Known)
     return View::without(type, {state == SlotState::Undefined ? Certainty::Undefined : Certainty::Uninitialised});
   const std::uint64_t bits = frame_->values[variable.place];
   return variable.storage == Storage::Slot ? View::fromBits(type, bits) : Value{.type = &type, .address = bits};
+}
+
+bool Names::isAbsent(const format::Variable& variable) const {
+  return variable.typeSlot != format::kNoSlot && frame_->states[variable.typeSlot] != SlotState::Known;
 }
 
 Value Names::global(const Module& module, std::uint32_t index) const {
@@ -58,7 +74,7 @@ std::vector<NamedValue> Names::arguments() const {
   std::vector<NamedValue> values;
   for (std::uint32_t i = 0; frame_ != nullptr && i < frame_->function->table->parameterCount; ++i) {
     const format::Variable& parameter = frame_->function->table->variables[i];
-    if (!parameter.name.empty()) values.push_back({parameter.name, local(parameter)});
+    if (!parameter.name.empty() && !isAbsent(parameter)) values.push_back({parameter.name, local(parameter)});
   }
   return values;
 }
@@ -70,7 +86,7 @@ std::vector<NamedValue> Names::locals() const {
   std::set<std::string_view> seen{""};
   for (std::int32_t next = function.sites[frame_->site].scope; next != format::kNoVariable;
        next = function.variables[next].outer) {
-    if (seen.insert(function.variables[next].name).second)
+    if (!isAbsent(function.variables[next]) && seen.insert(function.variables[next].name).second)
       values.push_back({function.variables[next].name, local(function.variables[next])});
   }
   std::ranges::reverse(values);
@@ -89,15 +105,41 @@ std::vector<NamedValue> Names::globals() const {
 
 std::optional<Value> Names::findIn(const Module& module, std::string_view name) const {
   const format::ModuleTable& table = *module.table;
-  const auto variable = std::ranges::find_if(
-      table.globals, [&](const format::Global& next) { return !next.isLocal && next.name == name; });
-  if (variable != table.globals.end()) return global(module, variable - table.globals.begin());
-  for (format::TypeIndex i = 0; i < table.types.size(); ++i) {
-    const auto constant = std::ranges::find(table.types[i].enumerators, name, &format::Enumerator::name);
-    if (constant != table.types[i].enumerators.end())
-      return View::fromBits(engine_.types->of(module, i), constant->value);
+  // Of the names that end so, the one from the innermost namespace or class round the function.
+  const bool isAbsolute = name.starts_with("::");
+  const std::string_view tail = name.substr(isAbsolute ? 2 : 0);
+  const std::string_view function = frame_ != nullptr ? std::string_view(frame_->function->table->name) : "";
+  std::vector<std::tuple<std::string, std::string, Value>> enumerators;
+  std::optional<Value> best;
+  std::string bestName;
+  std::string rival;
+  std::size_t bestRank = 0;
+  const auto consider = [&](const std::string& qualified, std::string_view scope, const auto& value) {
+    const std::size_t rank = function.starts_with(scope) ? scope.size() + 1 : 0;
+    if (best && rank == bestRank && qualified != bestName) rival = qualified;
+    if (best && rank <= bestRank) return;
+    std::tie(best, bestName, bestRank, rival) = std::tuple(value(), qualified, rank, "");
+  };
+  for (std::uint32_t i = 0; i < table.globals.size(); ++i) {
+    const std::string& qualified = table.globals[i].name;
+    if (!table.globals[i].isLocal && (isAbsolute ? qualified == tail : isNamedBy(qualified, tail)))
+      consider(qualified, std::string_view(qualified).substr(0, qualified.size() - tail.size()),
+               [&] { return global(module, i); });
   }
-  return std::nullopt;
+  for (format::TypeIndex i = 0; !best && i < table.types.size(); ++i) {
+    const std::string& owner = table.types[i].name;
+    for (const format::Enumerator& constant : table.types[i].enumerators) {
+      const std::string scope = owner.substr(0, owner.rfind("::") == std::string::npos ? 0 : owner.rfind("::") + 2);
+      if (tail.ends_with(constant.name) &&
+          (isNamedBy(owner + "::" + constant.name, tail) || isNamedBy(scope + constant.name, tail)))
+        enumerators.emplace_back(owner + "::" + constant.name, scope,
+                                 View::fromBits(engine_.types->of(module, i), constant.value));
+    }
+  }
+  for (const auto& [qualified, scope, value] : enumerators)
+    consider(qualified, scope, [&value = value] { return value; });
+  if (!rival.empty()) throw ExpressionError("'{}' could be {} or {}", name, bestName, rival);
+  return best;
 }
 
 std::optional<Value> Names::findElsewhere(std::string_view name) const {
@@ -139,10 +181,15 @@ std::string Names::whyMissing(std::string_view name) const {
                      frame_ != nullptr ? "in " + frame_->function->table->name : "here", suggestion(name, names));
 }
 
-Value Names::find(std::string_view name) const {
+Value Names::find(View& view, std::string_view name) const {
   const std::vector<NamedValue> inScope = locals();
   if (const auto found = std::ranges::find(inScope, name, &NamedValue::name); found != inScope.end())
     return found->value;
+  if (const auto self = std::ranges::find(inScope, "this", &NamedValue::name);
+      self != inScope.end() && self->value.type->isPointer()) {
+    std::vector<std::string_view> passed;
+    if (auto own = findMember(view, view.dereference(self->value), name, passed)) return *own;
+  }
   auto found = frame_ != nullptr ? findIn(*ownModule(), name) : std::nullopt;
   // Another file's variable must not stand in for a local that is only out of scope.
   const bool isOwnLocal =
@@ -153,9 +200,10 @@ Value Names::find(std::string_view name) const {
 }
 
 const Type* Names::findType(std::string_view name) const {
-  if (std::ranges::count(locals(), name, &NamedValue::name) != 0 || (frame_ != nullptr && findIn(*ownModule(), name)))
-    return nullptr;
-  return engine_.types->named(name, ownModule());
+  const Type* type = engine_.types->named(name, ownModule());
+  const bool isHidden = type != nullptr && (std::ranges::count(locals(), name, &NamedValue::name) != 0 ||
+                                            (frame_ != nullptr && findIn(*ownModule(), name)));
+  return isHidden ? nullptr : type;
 }
 
 }  // namespace reel::replay

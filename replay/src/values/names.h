@@ -19,14 +19,16 @@ class Names {
   [[nodiscard]] std::vector<NamedValue> locals() const;
   [[nodiscard]] std::vector<NamedValue> globals() const;
 
-  /// A variable, enumerator or function. Throws ExpressionError, with the names that are most like it.
-  [[nodiscard]] Value find(std::string_view name) const;
+  /// A variable, member of *this, enumerator or function. Throws ExpressionError, with the names that are most like it.
+  [[nodiscard]] Value find(View& view, std::string_view name) const;
   /// Null if the name is no type's, or a variable hides it.
   [[nodiscard]] const Type* findType(std::string_view name) const;
 
  private:
   [[nodiscard]] const Module* ownModule() const { return frame_ != nullptr ? frame_->function->module : nullptr; }
   [[nodiscard]] Value local(const format::Variable& variable) const;
+  /// An element of a pack, in an instance whose pack is shorter.
+  [[nodiscard]] bool isAbsent(const format::Variable& variable) const;
   [[nodiscard]] Value global(const Module& module, std::uint32_t index) const;
   [[nodiscard]] std::optional<Value> findIn(const Module& module, std::string_view name) const;
   [[nodiscard]] std::optional<Value> findElsewhere(std::string_view name) const;

@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "similar_names.h"
+#include "values/classes.h"
+#include "values/library_operators.h"
 
 namespace reel::replay {
 namespace {
@@ -22,7 +24,8 @@ Value addressOf(View& view, const Value& object, const Type& target) {
   return View::without(pointer, object.mark);
 }
 
-Value decayed(View& view, const Value& value) {
+Value decayed(View& view, const Value& wrapped) {
+  const Value value = unwrapped(view, wrapped);
   if (value.type->isArray()) return addressOf(view, value, *value.type->target);
   if (value.type->kind == TypeKind::Function) return addressOf(view, value, *value.type);
   if (!value.type->isInteger() && !value.type->isFloat() && !value.type->isPointer())
@@ -45,7 +48,7 @@ const Type& commonType(const Type& a, const Type& b) {
 }
 
 template <class T>
-std::optional<bool> compare(std::string_view op, T a, T b) {
+std::optional<bool> compare(std::string_view op, const T& a, const T& b) {
   if (op == "==" || op == "!=") return (a == b) == (op == "==");
   if (op == "<" || op == ">") return op == "<" ? a < b : a > b;
   if (op == "<=" || op == ">=") return op == "<=" ? a <= b : a >= b;
@@ -103,21 +106,19 @@ Value pointerBinary(View& view, std::string_view op, const Value& left, const Va
   return View::fromBits(*left.type, op == "+" ? a.integer + distance : a.integer - distance, mark);
 }
 
-std::optional<Value> findMember(const Value& object, std::string_view name, std::vector<std::string_view>& names) {
-  constexpr std::size_t kMostNames = 100'000;  // a damaged table may have a cycle
-  for (const Type::Member& field : object.type->members) {
-    Value part = View::partOf(object, *field.type, field.bitOffset, field.bitWidth);
-    if (field.name == name) return part;
-    names.push_back(field.name);
-    if (!field.name.empty() || field.type->size > object.type->size || names.size() > kMostNames) continue;
-    if (auto inner = findMember(part, name, names)) return inner;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
+Value unwrapped(View& view, const Value& value) {
+  const auto contents = contentsOf(view, value);
+  if (!contents || contents->hasElements()) return value;
+  if (contents->form != Contents::Form::Absent) return contents->inner;
+  if (!hasValue(contents->mark.certainty)) return View::without(view.types().pointerTo(*value.type), contents->mark);
+  throw ExpressionError("it is {}", contents->word);
+}
+
 Value convert(View& view, const Value& value, const Type& type) {
+  if (type.kind == TypeKind::Bool && value.type->templateName == "std::optional")
+    return callMethod(view, value, "has_value");
   const Value source = decayed(view, value);
   const Number number = view.numberOf(source);
   if (type.kind == TypeKind::Bool) return View::fromBits(type, number.real != 0 ? 1 : 0, number.mark);
@@ -134,9 +135,10 @@ Value convert(View& view, const Value& value, const Type& type) {
 
 Value applyUnary(View& view, char op, const Value& operand) {
   if (op == '&') return addressOf(view, operand, *operand.type);
-  const Value value = decayed(view, operand);
   if (op == '!')
-    return applyBinary(view, "==", convert(view, value, boolType(view)), View::fromBits(boolType(view), 0));
+    return applyBinary(view, "==", convert(view, operand, boolType(view)), View::fromBits(boolType(view), 0));
+  if (op == '*' && operand.type->templateName == "std::optional") return unwrapped(view, operand);
+  const Value value = decayed(view, operand);
   if (value.type->isPointer() != (op == '*'))
     throw ExpressionError("'{}' does not apply to '{}'", op, operand.type->name);
   if (op == '*' && value.type->target->kind == TypeKind::Void)
@@ -153,6 +155,15 @@ Value applyBinary(View& view, std::string_view op, const Value& left, const Valu
     const Value second = convert(view, right, boolType(view));
     const Value decided = View::fromBits(boolType(view), op == "||" ? 1 : 0);
     return op == "&&" ? choose(view, left, second, decided) : choose(view, left, decided, second);
+  }
+  // Text is compared by its letters, unless both sides are pointers or variables that decay to them.
+  const auto isText = [](const Value& value) {
+    return value.type->isRecord() || (value.type->isArray() && !value.address);
+  };
+  if (const auto a = isText(left) || isText(right) ? textOf(view, left) : std::nullopt) {
+    const auto b = textOf(view, right);
+    if (const auto holds = b ? compare(op, a->letters, b->letters) : std::nullopt)
+      return View::fromBits(boolType(view), *holds ? 1 : 0, worse(a->mark, b->mark));
   }
   const Value first = decayed(view, left);
   const Value second = decayed(view, right);
@@ -194,15 +205,22 @@ Value choose(View& view, const Value& condition, const Value& ifTrue, const Valu
 Value member(View& view, const Value& object, std::string_view name) {
   Value whole = object.type->isPointer() || object.type->isArray() ? applyUnary(view, '*', object) : object;
   whole.type = &view.types().completed(whole.type);
+  if (whole.type->kind == TypeKind::Opaque)
+    throw ExpressionError("the insides of '{}' are not recorded", whole.type->name);
   if (!whole.type->isRecord()) throw ExpressionError("'{}' has no members", object.type->name);
   if (whole.type->size == 0 && whole.type->members.empty())
     throw ExpressionError("no recorded file defines '{}'", whole.type->name);
   std::vector<std::string_view> names;
-  if (auto found = findMember(whole, name, names)) return *found;
+  if (auto found = findMember(view, whole, name, names)) return *found;
+  if (auto found = findMember(view, mostDerived(view, whole), name, names)) return *found;
+  if (const Value inner = unwrapped(view, whole); inner.type != whole.type)
+    return hasValue(inner.mark.certainty) ? member(view, inner, name) : inner;
   throw ExpressionError("'{}' has no member '{}'{}", whole.type->name, name, suggestion(name, names));
 }
 
 Value element(View& view, const Value& base, const Value& index) {
+  if (const auto contents = contentsOf(view, base); contents && contents->hasElements())
+    return elementOf(view, base, *contents, unwrapped(view, index));
   if (base.type->isInteger() && !index.type->isInteger()) return element(view, index, base);
   const Value pointer = decayed(view, base);
   if (!pointer.type->isPointer() || !index.type->isInteger())

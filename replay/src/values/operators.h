@@ -16,6 +16,8 @@ class ExpressionError : public std::runtime_error {
       : std::runtime_error(fmt::format(text, std::forward<Args>(args)...)) {}
 };
 
+/// What a smart pointer, an optional or their like holds; any other value stays as it is.
+Value unwrapped(View& view, const Value& value);
 Value convert(View& view, const Value& value, const Type& type);
 /// `op` is one of - + ! ~ * &
 Value applyUnary(View& view, char op, const Value& operand);

@@ -4,6 +4,10 @@
 #include <charconv>
 #include <cstring>
 
+#include "values/children.h"
+#include "values/classes.h"
+#include "values/contents.h"
+
 // glibc declares these for gcc alone.
 extern "C" int quadrupleToText(char* text, std::size_t size, const char* format, __float128 real) asm("strfromf128");
 extern "C" __float128 quadrupleFromText(const char* text, char** end) asm("strtof128");
@@ -37,7 +41,7 @@ class Printer {
 
   Shown run(const Value& value) {
     std::string text = print(value, 0);
-    return {std::move(text), value.type->name, worst_.certainty, momentOf(worst_)};
+    return {std::move(text), mostDerived(view_, value).type->name, worst_.certainty, momentOf(worst_)};
   }
 
  private:
@@ -58,11 +62,14 @@ class Printer {
     return fmt::format("{}<{}>", hasValue(mark.certainty) ? text + " " : "", label);
   }
 
-  std::string print(const Value& value, int depth) {
+  /// `unit` follows a number.
+  std::string print(const Value& value, int depth, const std::string& unit = {}) {
     const Type& type = *value.type;
     if (!hasValue(value.mark.certainty)) return marked("", value.mark);
     if (type.isArray() && type.target->isText) return text(value, type.count != 0 ? type.count : UINT64_MAX);
-    if (type.isArray() || type.isRecord()) return aggregate(value, depth);
+    if (const auto contents = contentsOf(view_, value)) return held(*contents, depth);
+    if (type.isArray() || type.isRecord()) return aggregate(mostDerived(view_, value), depth);
+    if (type.kind == TypeKind::Opaque) return "{...}";
     left_ -= left_ != 0 ? 1 : 0;
     if (type.kind == TypeKind::Function) return functionAt(value.address.value_or(0));
     if (type.kind == TypeKind::Complex && type.target->kind != TypeKind::Complex) {
@@ -76,7 +83,86 @@ class Printer {
       return hasValue(first.certainty) ? text(start, UINT64_MAX)
                                        : marked(scalar(type, number), number.mark) + " -> " + marked("", first);
     }
-    return marked(scalar(type, number), number.mark);
+    const Value target =
+        type.isPointer() && view_.types().completed(type.target).hasVtable ? view_.dereference(value) : value;
+    const Type* dynamic = mostDerived(view_, target).type;
+    return marked(scalar(type, number) + unit + (dynamic != target.type ? " (" + dynamic->name + ")" : ""),
+                  number.mark);
+  }
+
+  std::string held(const Contents& contents, int depth) {
+    using Form = Contents::Form;
+    if (!hasValue(contents.mark.certainty)) return marked("", contents.mark);
+    if (depth >= kDeepestNesting) return "...";
+    switch (contents.form) {
+      case Form::Absent: return marked(contents.word, contents.mark);
+      case Form::Inner: return print(contents.inner, depth + 1, contents.word);
+      case Form::Iterator: return pointer(contents.inner);
+      case Form::Owner: {
+        const Value target = view_.dereference(contents.inner);
+        const bool isShown = hasValue(target.mark.certainty) && target.type->size != 0 && left_ != 0;
+        const std::string address = pointer(contents.inner);
+        return isShown ? address + " -> " + print(target, depth + 1) : address;
+      }
+      case Form::Text:
+        if (contents.inner.type->target->size != 1) return wideText(contents);
+        return text(view_.dereference(contents.inner), contents.count, contents.mark, false);
+      default: break;
+    }
+    const std::string parts = joined(contents.count, depth, [&](std::uint64_t i) {
+      const Value element = contents.element(i);
+      if (contents.form != Form::Map || !hasValue(element.mark.certainty))
+        return print(asNumberIfByte(element), depth + 1);
+      const std::vector<NamedValue> pair = membersOf(view_, element);
+      const std::string key = pair.size() == 2 ? print(pair[0].value, depth + 1) : "";
+      return pair.size() == 2 ? fmt::format("[{}] = {}", key, print(pair[1].value, depth + 1))
+                              : print(element, depth + 1);
+    });
+    return marked(contents.form == Form::Sequence ? "[" + parts + "]" : "{" + parts + "}", contents.mark);
+  }
+
+  /// As an address, also if it leads to a char.
+  std::string pointer(Value value) {
+    if (value.type->isPointer() && value.type->target->isText)
+      value.type = &view_.types().pointerTo(view_.types().basic(TypeKind::Void, 0));
+    return print(value, kDeepestNesting);
+  }
+
+  /// A signed or unsigned char among many is a byte, and not text.
+  Value asNumberIfByte(Value element) {
+    if (element.type->kind == TypeKind::Character && !element.type->isText)
+      element.type = &view_.types().basic(TypeKind::Integer, 1, element.type->isSigned);
+    return element;
+  }
+
+  template <class Part>
+  std::string joined(std::uint64_t count, int depth, Part part) {
+    std::string parts;
+    for (std::uint64_t i = 0; i < count; ++i) {
+      parts += i == 0 ? "" : ", ";
+      if (left_ == 0 || depth >= kDeepestNesting || parts.size() > kLongestText) return parts + "...";
+      const std::size_t before = left_;
+      parts += part(i);
+      if (left_ == before) --left_;
+    }
+    return parts;
+  }
+
+  std::string wideText(const Contents& contents) {
+    const std::uint64_t count =
+        std::min<std::uint64_t>(contents.count, std::max<std::size_t>(left_, 1) * kCharactersPerScalar);
+    std::string letters;
+    Mark mark = contents.mark;
+    for (std::uint64_t i = 0; i < count; ++i) {
+      const Number code = view_.numberOf(contents.element(i));
+      const std::string quoted = fmt::format("{:?}", std::string(1, static_cast<char>(code.integer)));
+      letters += code.integer >= 0 && code.integer < 0x80
+                     ? quoted.substr(1, quoted.size() - 2)
+                     : fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(code.integer));
+      mark = worse(mark, code.mark);
+    }
+    left_ -= std::min<std::size_t>(left_, count / kCharactersPerScalar + 1);
+    return marked("\"" + letters + "\"", mark) + (count < contents.count ? "..." : "");
   }
 
   std::string functionAt(std::uint64_t address) {
@@ -122,12 +208,11 @@ class Printer {
     return text.data();
   }
 
-  std::string text(const Value& start, std::uint64_t capacity) {
+  std::string text(const Value& start, std::uint64_t capacity, Mark mark = {}, bool endsAtNull = true) {
     constexpr std::uint64_t kPieceBytes = 32;
     const std::uint64_t most =
         std::min<std::uint64_t>(capacity, std::max<std::size_t>(left_, 1) * kCharactersPerScalar);
     std::string letters;
-    Mark mark;
     const auto finish = [&](const std::string& tail) {
       left_ -= std::min(left_, letters.size() / kCharactersPerScalar + 1);
       return marked(fmt::format("{:?}", letters), mark) + tail;
@@ -137,7 +222,7 @@ class Printer {
         if (!hasValue(byte.mark.certainty))
           return letters.empty() ? marked("", byte.mark) : finish("... " + marked("", byte.mark));
         mark = worse(mark, byte.mark);
-        if (byte.value == 0) return finish("");
+        if (byte.value == 0 && endsAtNull) return finish("");
         letters += static_cast<char>(byte.value);
       }
     }
@@ -146,9 +231,10 @@ class Printer {
 
   std::string aggregate(const Value& value, int depth) {
     const Type& type = *value.type;
-    const std::uint64_t count = type.isArray() ? type.count : type.members.size();
+    const std::vector<NamedValue> members = membersOf(view_, value);
+    const std::uint64_t count = type.isArray() ? type.count : members.size();
     if (type.isRecord() && type.size == 0 && count == 0) return "{...}";
-    if (type.isArray() && count == 0) return "[...]";  // of unknown length
+    if (count == 0) return type.isArray() ? "[...]" : "{}";  // an array of unknown length
     // One look at the start is cheaper than one for each part, and tells an object that has no value at all.
     constexpr std::uint64_t kPrefetchBytes = 512;
     const std::vector<Byte> head =
@@ -160,23 +246,13 @@ class Printer {
       left_ -= left_ != 0 ? 1 : 0;
       return marked("", head.front().mark);
     }
-    std::string parts;
-    for (std::uint64_t i = 0; i < count; ++i) {
-      parts += i == 0 ? "" : ", ";
-      if (left_ == 0 || depth == kDeepestNesting || parts.size() > kLongestText) {
-        parts += "...";
-        break;
-      }
-      NamedValue part = childOf(view_, value, i);
-      if (type.isArray() && type.target->kind == TypeKind::Character) {  // signed or unsigned, so bytes and not text
-        part.value.type = &view_.types().basic(TypeKind::Integer, 1, type.target->isSigned);
-      }
-      parts += (type.isArray() || part.name.empty() ? "" : part.name + " = ") + print(part.value, depth + 1);
-    }
+    const std::string parts = joined(count, depth, [&](std::uint64_t i) {
+      if (type.isArray()) return print(asNumberIfByte(childOf(view_, value, i).value), depth + 1);
+      return (members[i].name.empty() ? "" : members[i].name + " = ") + print(members[i].value, depth + 1);
+    });
     return type.isArray() ? "[" + parts + "]" : "{" + parts + "}";
   }
 
-  /// Parts that hold no scalar, such as empty structs, use up this limit.
   static constexpr std::size_t kLongestText = std::size_t{1} << 24;
 
   View& view_;
@@ -187,26 +263,5 @@ class Printer {
 }  // namespace
 
 Shown show(View& view, const Value& value, std::size_t most) { return Printer(view, most).run(value); }
-
-std::uint64_t childCountOf(View& view, const Value& value) {
-  const Type& type = *value.type;
-  if (!hasValue(value.mark.certainty)) return 0;
-  if (!type.isPointer()) return type.isArray() ? type.count : type.members.size();
-  const Value target = view.dereference(value);
-  if (target.type->size == 0 || !hasValue(target.mark.certainty)) return 0;
-  return target.type->isRecord() ? target.type->members.size() : 1;
-}
-
-NamedValue childOf(View& view, const Value& value, std::uint64_t index) {
-  const Type& type = *value.type;
-  if (type.isArray())
-    return {fmt::format("[{}]", index), View::partOf(value, *type.target, 8 * index * type.target->size)};
-  if (type.isRecord()) {
-    const Type::Member& member = type.members[index];
-    return {std::string(member.name), View::partOf(value, *member.type, member.bitOffset, member.bitWidth)};
-  }
-  const Value target = view.dereference(value);
-  return target.type->isRecord() ? childOf(view, target, index) : NamedValue{"*", target};
-}
 
 }  // namespace reel::replay

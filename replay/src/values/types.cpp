@@ -3,7 +3,20 @@
 #include <algorithm>
 #include <bit>
 
+#include "similar_names.h"
+#include "values/type_symbols.h"
+
 namespace reel::replay {
+namespace {
+
+bool agrees(const Type& a, const Type& b) {
+  const auto isSame = [](const Type::Member& x, const Type::Member& y) {
+    return x.name == y.name && x.type->tag == y.type->tag;
+  };
+  return a.size == b.size && a.kind == b.kind && std::ranges::equal(a.members, b.members, isSame);
+}
+
+}  // namespace
 
 const std::vector<Type>& Types::link(const format::ModuleTable& table) {
   const auto [entry, isNew] = linked_.try_emplace(&table, table.types.size());
@@ -18,9 +31,17 @@ const std::vector<Type>& Types::link(const format::ModuleTable& table) {
     }
     std::vector<Type::Member>& members = members_.emplace_back();
     for (const format::Field& field : written.fields)
-      members.push_back({field.name, &types[field.type], field.bitOffset, field.bitWidth});
-    types[i] = {written.kind,           written.name,  written.size, written.isSigned,    written.name == "char",
-                &types[written.target], written.count, members,      written.enumerators, written.name};
+      members.push_back(
+          {field.name, &types[field.type], field.bitOffset, field.bitWidth, field.kind, field.vtableOffset});
+    types[i] = {written.kind,           written.name,
+                written.size,           written.isSigned,
+                written.name == "char", &types[written.target],
+                written.count,          members,
+                written.enumerators,    written.name,
+                written.alignment,      written.hasVtable,
+                written.templateName,   {},
+                written.valueArguments};
+    for (const format::TypeIndex argument : written.typeArguments) types[i].typeArguments.push_back(&types[argument]);
   }
   return types;
 }
@@ -30,7 +51,10 @@ const Type& Types::of(const Module& module, format::TypeIndex index) { return li
 const Type* Types::named(std::string_view name, const Module* preferred) {
   const auto findIn = [&](const Module& module) -> const Type* {
     const auto& types = module.table->types;
-    const auto found = std::ranges::find(types, name, &format::Type::name);
+    auto found = std::ranges::find(types, name, &format::Type::name);
+    if (found == types.end() && module.table->isCxx)
+      found = std::ranges::find_if(
+          types, [&](const format::Type& type) { return type.templateName.empty() && isNamedBy(type.name, name); });
     return found != types.end() ? &of(module, found - types.begin()) : nullptr;
   };
   const Type* type = preferred != nullptr ? findIn(*preferred) : nullptr;
@@ -44,9 +68,6 @@ const Type& Types::completed(const Type* declared) {
   if (!type.isRecord() || type.size != 0 || !type.members.empty()) return type;
   const auto [entry, isNew] = definitions_.try_emplace(std::string(type.tag), nullptr);
   if (isNew) {
-    const auto agrees = [](const Type& a, const Type& b) {
-      return a.size == b.size && std::ranges::equal(a.members, b.members, {}, &Type::Member::name, &Type::Member::name);
-    };
     for (const Module& module : program_.modules()) {
       const auto& types = module.table->types;
       const auto found = std::ranges::find_if(
@@ -58,6 +79,26 @@ const Type& Types::completed(const Type* declared) {
     }
   }
   return entry->second != nullptr ? *entry->second : type;
+}
+
+const Type* Types::ofSymbolAt(std::uint64_t address, const Module* within) {
+  const std::string key = keyOfTypeSymbol(program_.typeSymbolAt(address));
+  const Type* found = nullptr;
+  for (const Module& module : program_.modules()) {
+    if (key.empty() || (within != nullptr && within != &module)) continue;
+    const auto [keys, isNew] = byKey_.try_emplace(module.table.get());
+    for (format::TypeIndex i = 0; isNew && i < module.table->types.size(); ++i) {
+      if (!module.table->types[i].mangledName.empty())
+        keys->second.emplace(keyOfMangledType(module.table->types[i].mangledName), i);
+    }
+    for (auto [next, end] = keys->second.equal_range(key); next != end; ++next) {
+      const Type& type = of(module, next->second);
+      // What differs only in its closures may differ in any depth.
+      if (found != nullptr && (!agrees(*found, type) || (within != nullptr && !type.isRecord()))) return nullptr;
+      found = &type;
+    }
+  }
+  return found;
 }
 
 const Type& Types::pointerTo(const Type& target) {

@@ -17,6 +17,8 @@ struct Type {
     const Type* type = nullptr;
     std::uint64_t bitOffset = 0;
     std::uint32_t bitWidth = 0;
+    format::FieldKind kind = format::FieldKind::Member;
+    std::int32_t vtableOffset = 0;
   };
 
   TypeKind kind = TypeKind::Void;  // never Alias: a typedef is a copy of its type under another name
@@ -29,6 +31,11 @@ struct Type {
   std::span<const Member> members;
   std::span<const format::Enumerator> enumerators;
   std::string_view tag;  // its name without typedefs
+  std::uint32_t alignment = 0;
+  bool hasVtable = false;
+  std::string_view templateName;
+  std::vector<const Type*> typeArguments;
+  std::span<const std::int64_t> valueArguments;
 
   [[nodiscard]] bool isInteger() const {
     return kind >= TypeKind::Bool && kind <= TypeKind::Enum && size != 0 && size <= 16;
@@ -50,6 +57,10 @@ class Types {
   /// The definition of a struct that its own module only declares, if all other modules agree on one.
   const Type& completed(const Type* declared);
 
+  /// The type that a vtable or a variable's typeSlot stands for; null unless all that fit it agree. Only `within` is
+  /// searched, if it is given.
+  const Type* ofSymbolAt(std::uint64_t address, const Module* within);
+
   const Type& pointerTo(const Type& target);
   const Type& arrayOf(const Type& element, std::uint64_t count);
   /// Gives the variable-length arrays in `type` these sizes in bytes, outermost first.
@@ -62,6 +73,7 @@ class Types {
   const Program& program_;
   std::unordered_map<const format::ModuleTable*, std::vector<Type>> linked_;
   std::deque<std::vector<Type::Member>> members_;
+  std::unordered_map<const format::ModuleTable*, std::unordered_multimap<std::string, format::TypeIndex>> byKey_;
   std::map<std::string, const Type*> definitions_;
   std::map<std::tuple<TypeKind, const Type*, std::uint64_t, bool>, Type> made_;
 };

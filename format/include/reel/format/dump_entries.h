@@ -32,9 +32,11 @@ struct ImageEntry {
     Packed bytes;
   };
   struct Symbol {
+    enum class Kind : std::uint8_t { Function, Exported, Type };
     std::string name;
     std::uint64_t address = 0;
-    bool isFunction = false;
+    Kind kind = Kind::Function;
+    std::uint64_t size = 0;
   };
   std::string path;
   std::vector<Constants> constants;

@@ -15,6 +15,10 @@ namespace reel::format {
 using TypeIndex = std::uint32_t;
 inline constexpr TypeIndex kVoidType = 0;
 inline constexpr std::int32_t kNoVariable = -1;
+/// In the frame of a C++ function.
+inline constexpr Slot kResultSlot = 0;
+/// The symbols whose addresses stand for types, in a variable's typeSlot, start so.
+inline constexpr std::string_view kTypeSymbolPrefix = "_ZN12_GLOBAL__N_111__reel_typeI";
 
 enum class TypeKind : std::uint8_t {
   Void,
@@ -32,7 +36,15 @@ enum class TypeKind : std::uint8_t {
   Struct,
   Union,
   Function,
+  Reference,
+  Opaque,  // a class whose insides are not known
   Other,
+};
+
+enum class FieldKind : std::uint8_t {
+  Member,
+  Base,
+  VirtualBase,  // of which the class may have a part in another base; its offset is that in a complete object
 };
 
 struct Field {
@@ -40,6 +52,8 @@ struct Field {
   TypeIndex type = kVoidType;
   std::uint64_t bitOffset = 0;
   std::uint32_t bitWidth = 0;
+  FieldKind kind = FieldKind::Member;
+  std::int32_t vtableOffset = 0;
 };
 
 struct Enumerator {
@@ -56,6 +70,12 @@ struct Type {
   std::uint64_t count = 0;
   std::vector<Field> fields;
   std::vector<Enumerator> enumerators;
+  std::uint32_t alignment = 0;
+  bool hasVtable = false;
+  std::string mangledName;
+  std::string templateName;
+  std::vector<TypeIndex> typeArguments;
+  std::vector<std::int64_t> valueArguments;
 };
 
 struct SourceFile {
@@ -77,6 +97,7 @@ enum class Storage : std::uint8_t {
   Slot,    // its address is never taken, and `place` holds its value
   Object,  // `place` holds its address, and the slot after it its size
   Global,
+  Reference,  // `place` holds the address of an object that lives longer, as a reference or a capture does
 };
 
 struct Variable {
@@ -86,6 +107,7 @@ struct Variable {
   std::uint32_t place = 0;
   std::int32_t outer = kNoVariable;
   std::vector<Slot> lengthSlots;
+  Slot typeSlot = kNoSlot;
 };
 
 enum class SiteKind : std::uint8_t {
@@ -143,6 +165,9 @@ struct Function {
   std::vector<Site> sites;
   std::vector<Call> calls;
   std::vector<Instruction> code;
+
+  /// A C++ function has no instructions, since each of its records has a tag.
+  [[nodiscard]] bool isTagged() const { return code.empty(); }
 };
 
 struct Unrewritten {
@@ -159,6 +184,7 @@ struct ModuleTable {
   std::vector<Global> globals;
   std::vector<Function> functions;
   std::vector<Unrewritten> unrewritten;
+  bool isCxx = false;
 };
 
 /// A Cap'n Proto message; the same table always gives the same bytes.

@@ -1,5 +1,6 @@
-// The bytes of a chunk. Inside a function they are untagged, and its instructions say what they mean. While a call is
-// under way, and outside all frames, each record starts with a Tag. The runtime includes this, so it needs no library.
+// The bytes of a chunk. Inside a C function they are untagged, and its instructions say what they mean. In C++, while a
+// call is under way, and outside all frames, each record starts with a Tag. The runtime includes this, so it needs no
+// library.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 namespace reel::format {
 
 /// Changes with every change to instructions, records or the hook interface.
-inline constexpr std::uint32_t kEncoding = 1;
+inline constexpr std::uint32_t kEncoding = 2;
 
 enum class Tag : std::uint8_t {
   Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record
@@ -18,12 +19,20 @@ enum class Tag : std::uint8_t {
   Errno,      // 4 bytes: the thread's errno
   Keyframe,   // KeyframeRecord, then its frames, innermost first: FrameRecord and slots; then its objects: Saw
   Stamp,      // StampRecord
-  // All from here on are a RangeRecord. The first six are followed by its bytes.
+  // Those of C++.
+  Reenter,     // as Enter, for a coroutine that goes on
+  Leave,       // the function returns, unwinds or suspends
+  Step,        // 4 bytes: the site
+  Declare,     // DeclareRecord
+  Unrecorded,  // 1 byte: the Reach of code that runs, or has run
+  Writing,     // a library function is about to write, and its effects follow
+  // All from here on are a RangeRecord. The first seven are followed by its bytes.
   Wrote,
   Provided,    // as Wrote, in memory that belongs to a library
   Recaptured,  // as Wrote, for bytes that the callee may have left alone
   Read,
   Saw,      // bytes that the runtime looked at, and the program did not
+  Born,     // an object on the stack, as it was initialised
   Filled,   // one byte follows, which stands for all
   Changed,  // written, and not recorded
   Allocated,
@@ -35,6 +44,53 @@ enum class Tag : std::uint8_t {
   Reclaimed,  // the end of Lent
   Loaded,     // an image was mapped here
   Shared,     // another process or a device can write here
+};
+
+/// The commonest records have a number added to one of these tags, and addresses of kShortAddressBytes.
+inline constexpr std::uint8_t kSetTag = 0x30;         // + n: a slot in 2 bytes, and the n low bytes of its value
+inline constexpr std::uint8_t kShortRangeTag = 0x40;  // + the tag of a RangeRecord: an address, and a size in 1 byte
+inline constexpr std::uint8_t kLoadTag = 0x70;        // + n: an address, and the n + 1 bytes that were read there
+inline constexpr std::uint8_t kStoreTag = 0x78;       // + n: the same, for a write
+inline constexpr std::uint8_t kStepTag = 0x80;        // + the site
+inline constexpr unsigned kShortAddressBytes = 6;
+static_assert(static_cast<std::uint8_t>(Tag::Shared) < kSetTag);
+
+/// What a call may do that no record shows.
+enum class Reach : std::uint8_t {
+  Nothing,
+  Library,   // write the library's own memory
+  Foreign,   // also what has escaped to it
+  Linked,    // also every global that is not static: it is in the same file as hooked code
+  Anything,  // project code without hooks
+};
+
+/// What a statement of C++ does that no hook of its own shows.
+enum CallFlags : std::uint8_t {
+  kReachFlags = 7,          // the Reach of the unrecorded code that it calls
+  kHidesBirths = 8,         // it puts objects on the stack, which are recorded when project code is given them
+  kHidesBirthsInHeap = 16,  // the same anywhere, as in a coroutine's frame
+  kMakesString = 32,        // unrecorded code makes a std::string, whose text the next one to be recorded may have
+};
+
+/// What the hooks of C++ note before a call or a write, for the runtime to deal with after it.
+enum class NoteKind : std::uint8_t {
+  Touched,  // these bytes are about to be written
+  String,   // so is this std::string
+  Buffer,   // so are elements of this size, as many as the Count beside it says
+  Count,
+  Kept,      // the callee is given this pointer, and may write these bytes
+  Shown,     // the same, to something constant
+  Expected,  // a function of this name is about to be entered, unless it has no hooks
+};
+/// The name of every function that a pointer can lead to.
+inline constexpr unsigned kAnyName = 1;
+
+/// A variable of a C++ function begins its life.
+struct [[gnu::packed]] DeclareRecord {
+  Tag tag = Tag::Declare;
+  std::uint16_t variable = 0;
+  std::uint64_t address : 8 * kShortAddressBytes = 0;
+  std::uint32_t size = 0;
 };
 
 struct [[gnu::packed]] KeyframeRecord {
@@ -76,6 +132,8 @@ enum class ChunkEnding : std::uint8_t {
 enum class LibraryAddress : std::uint8_t {
   Described,  // a function whose effects are known, also when it is called through a pointer
   Errno,
+  StackTop,
+  StackBottom,
 };
 
 /// A slot of the shadow frame holds this while its variable has no value. It is no canonical address, and no

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <stdexcept>
 #include <string>
@@ -45,15 +44,14 @@ class EffectTable {
   /// The effects of libc and of the compilers' builtins.
   static EffectTable builtIn();
 
-  /// Adds those of a reel.toml. An error names the file, the line and the cause.
-  [[nodiscard]] Result<void> load(const std::filesystem::path& file);
+  void set(std::string function, Effects effects) {
+    functions_.insert_or_assign(std::move(function), std::move(effects));
+  }
 
   /// Also finds `__builtin_memcpy`, `open64` and their like under the plain name.
   [[nodiscard]] const Effects* find(std::string_view function) const;
 
  private:
-  [[nodiscard]] Result<void> add(std::string_view toml, const std::string& file, bool isBuiltIn);
-
   std::map<std::string, Effects, std::less<>> functions_;
 };
 

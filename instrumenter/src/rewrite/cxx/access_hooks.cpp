@@ -1,0 +1,295 @@
+#include <clang/AST/Attr.h>
+
+#include "rewrite/cxx/hook_writer.h"
+#include "rewrite/facts.h"
+
+namespace reel::instrumenter::cxx {
+
+using namespace clang;
+using format::kNoSlot;
+using format::NoteKind;
+using llvm::all_of;
+using llvm::any_of;
+
+namespace {
+
+/// The left side of an assignment, or the operand of an increment. Null for anything else.
+const Expr* targetOf(const Expr* node) {
+  if (const auto* op = dyn_cast<BinaryOperator>(node)) return op->getLHS()->IgnoreParens();
+  if (const auto* op = dyn_cast<UnaryOperator>(node)) return op->getSubExpr()->IgnoreParens();
+  return isa<CallExpr>(node) && !operandsOf(*node).empty() ? operandsOf(*node).front() : nullptr;
+}
+
+bool isPostfix(const Expr* node) { return isa<UnaryOperator>(node) && cast<UnaryOperator>(node)->isPostfix(); }
+
+/// The variable that the lvalue is a part of, if it is reached through no pointer or reference.
+const VarDecl* rootOf(const Expr* node) {
+  node = node->IgnoreParenImpCasts();
+  if (const auto* member = dyn_cast<MemberExpr>(node)) {
+    return member->isArrow() || !isa<FieldDecl>(member->getMemberDecl()) ||
+                   member->getMemberDecl()->getType()->isReferenceType()
+               ? nullptr
+               : rootOf(member->getBase());
+  }
+  if (const auto* element = dyn_cast<ArraySubscriptExpr>(node)) {
+    const Expr* base = element->getBase()->IgnoreParenImpCasts();
+    return base->getType()->isPointerType() ? nullptr : rootOf(base);
+  }
+  const auto* name = dyn_cast<DeclRefExpr>(node);
+  const auto* variable =
+      name != nullptr && !name->refersToEnclosingVariableOrCapture() ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  return variable != nullptr && !variable->getType()->isReferenceType() ? variable : nullptr;
+}
+
+bool isPartOfConstant(const Expr* node) {
+  node = node->IgnoreParenImpCasts();
+  if (const auto* name = dyn_cast<DeclRefExpr>(node)) return name->isNonOdrUse() != NOUR_None;
+  if (const auto* member = dyn_cast<MemberExpr>(node))
+    return member->isNonOdrUse() != NOUR_None || (!member->isArrow() && isPartOfConstant(member->getBase()));
+  return isa<ArraySubscriptExpr>(node) && isPartOfConstant(cast<ArraySubscriptExpr>(node)->getBase());
+}
+
+/// A second access to a device register would change the program.
+bool mayBeDevice(const Expr* target) { return target->getType().isVolatileQualified() && rootOf(target) == nullptr; }
+
+/// The lvalue whose memory holds a part that has no address, with `isArrow` if it is a pointer to that.
+const Expr* holderOf(const Expr* part, bool& isArrow) {
+  isArrow = false;
+  while (!isAddressable(*part) ||
+         (isa<MemberExpr>(part) && cast<MemberExpr>(part)->getMemberDecl()->getDeclName().isEmpty())) {
+    if (const auto* member = dyn_cast<MemberExpr>(part)) {
+      isArrow = member->isArrow();
+      part = member->getBase()->IgnoreParenImpCasts();
+      if (isArrow) break;
+    } else if (const auto* element = dyn_cast<ArraySubscriptExpr>(part)) {
+      part = element->getBase()->IgnoreParens();
+    } else if (const auto* op = dyn_cast<UnaryOperator>(part)) {
+      part = op->getSubExpr()->IgnoreParens();
+    } else {
+      return nullptr;
+    }
+  }
+  return part;
+}
+
+}  // namespace
+
+bool isAddressable(const Expr& node) {
+  if (node.getObjectKind() != OK_Ordinary || node.getType().hasAddressSpace() ||
+      node.getType()->isVariablyModifiedType())
+    return false;
+  const Expr* inner = node.IgnoreParens();
+  if (const auto* op = dyn_cast<UnaryOperator>(inner);
+      op != nullptr && (op->getOpcode() == UO_Real || op->getOpcode() == UO_Imag))
+    return false;
+  if (isStore(*inner) && !isa<CallExpr>(inner)) return isAddressable(*targetOf(inner));
+  if (const auto* name = dyn_cast<DeclRefExpr>(inner))
+    return !name->getDecl()->hasAttr<AsmLabelAttr>() || !isa<VarDecl>(name->getDecl()) ||
+           cast<VarDecl>(name->getDecl())->getStorageClass() != SC_Register;
+  const auto* member = dyn_cast<MemberExpr>(inner);
+  const auto* field = member != nullptr ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+  return field == nullptr || !(field->hasAttr<PackedAttr>() || field->getParent()->hasAttr<PackedAttr>());
+}
+
+llvm::DenseSet<const Expr*> HookWriter::run() {
+  hooked_.insert(survey_.needNoHook.begin(), survey_.needNoHook.end());
+  for (const auto& [key, all] : survey_.expressions) {
+    const Span span{key.first, key.second};
+    call(span, all);
+    store(span, all);
+    creation(span, all);
+    if (!all.front().isFramed) continue;
+    read(span, all);
+    temporary(span, all);
+    threadLocal(span, all);
+  }
+  for (const CXXConstructExpr* construction : survey_.constructions)
+    noteOperands(*construction, context_.callees.of(*construction));
+  for (const GCCAsmStmt* node : survey_.assemblies) assembly(*node);
+  return std::move(hooked_);
+}
+
+void HookWriter::markHooked(const Occurrences& all) {
+  for (const Occurrence& one : all) hooked_.insert(one.node);
+}
+
+format::Slot HookWriter::slotAt(const Expr* node) const {
+  const auto* name = dyn_cast_or_null<DeclRefExpr>(node);
+  return name != nullptr && slotOf_ && !name->refersToEnclosingVariableOrCapture() ? slotOf_(name->getDecl()) : kNoSlot;
+}
+
+bool HookWriter::isUnrecordedLocal(const Expr* node, bool isFramed) const {
+  const VarDecl* root = isFramed ? nullptr : rootOf(node);
+  return root != nullptr && root->hasLocalStorage() && !root->isInitCapture();
+}
+
+void HookWriter::read(Span span, const Occurrences& all) {
+  const ASTContext& ast = context_.unit.ast();
+  const auto isPlainRead = [&](const Occurrence& one) {
+    const Expr* node = one.node;
+    if ((one.use != Use::Read && one.use != Use::Passed) || one.isDisturbed || !node->isLValue() ||
+        !isAddressable(*node))
+      return false;
+    if (!context_.unit.types().shapeOf(node->getType()) || isStore(*node) ||
+        isa<AbstractConditionalOperator, CompoundLiteralExpr>(node) || slotAt(node) != kNoSlot)
+      return false;
+    // A constant must stay one, and may have no address at all.
+    Expr::EvalResult value;
+    return !isPartOfConstant(node) &&
+           (!node->getType().isConstQualified() || !node->EvaluateAsRValue(value, ast, true));
+  };
+  if (!all_of(all, isPlainRead)) return;
+  const bool isPassed = any_of(all, [](const Occurrence& one) { return one.use == Use::Passed; });
+  const bool isOperand = any_of(all, [](const Occurrence& one) { return one.isOperand; });
+  out_.wrap(span, Layer::Use, fmt::format("__reel::{}<{}>(__rf,(", isPassed ? "pass" : "read", isOperand), "))");
+}
+
+void HookWriter::temporary(Span span, const Occurrences& all) {
+  const auto fits = [](const Occurrence& one) {
+    const QualType type = one.node->getType();
+    return one.use == Use::Temporary && one.node->isPRValue() && !type->isArrayType() &&
+           !isa<GNUNullExpr, CoroutineSuspendExpr>(one.node) && !isStd(type, "initializer_list");
+  };
+  if (!all_of(all, fits) || llvm::none_of(all, [](const Occurrence& one) { return one.isSeen; })) return;
+  const bool isString = all_of(all, [](const Occurrence& one) { return isStd(one.node->getType(), "basic_string"); });
+  out_.wrap(span, Layer::Use, isString ? "__reel::madeString((" : "__reel::made((", "))");
+  for (const Occurrence& one : all) hooked_.insert(one.temporary);
+}
+
+void HookWriter::store(Span span, const Occurrences& all) {
+  const auto first = llvm::find_if(all, [](const Occurrence& one) { return isStore(*one.node); });
+  if (first == all.end() || !all_of(all, [](const Occurrence& one) { return targetOf(one.node) != nullptr; })) return;
+  const auto allStores = [&](auto test) {
+    return all_of(all, [&](const Occurrence& one) { return !isStore(*one.node) || test(targetOf(one.node)); });
+  };
+  const auto markStores = [&] {
+    for (const Occurrence& one : all) {
+      if (!isa<CallExpr>(one.node)) hooked_.insert(one.node);
+    }
+  };
+  const Expr* target = targetOf(first->node);
+  const bool isBuiltIn = all_of(all, [](const Occurrence& one) { return !isa<CallExpr>(one.node); });
+  if (allStores([&](const Expr* node) { return isUnrecordedLocal(node, first->isFramed); })) return markStores();
+
+  if (const format::Slot slot = first->isFramed ? slotAt(target) : kNoSlot; slot != kNoSlot) {
+    const std::string helper = isPostfix(first->node) ? "count" : "set";
+    out_.wrap(isPostfix(first->node) ? spanOf(target) : span, Layer::Store,
+              fmt::format("__reel::{}(__rf,{},", helper, slot));
+  } else if (!allStores([](const Expr* node) { return isAddressable(*node); })) {
+    if (!storePart(all)) return;
+  } else if (!allStores([](const Expr* node) { return !mayBeDevice(node); })) {
+    if (!isBuiltIn) return;
+    out_.wrap(spanOf(target), Layer::Counter, "__reel::device(");
+  } else if (isPostfix(first->node)) {
+    out_.wrap(spanOf(target), Layer::Counter, isBuiltIn ? "__reel::count(nullptr,0,(" : "__reel::countEither((", "))");
+  } else if (all_of(all, [&](const Occurrence& one) {
+               return one.node->isGLValue() && context_.unit.types().sizeOf(one.node->getType());
+             })) {
+    out_.wrap(span, Layer::Store, isBuiltIn ? "__reel::store(" : "__reel::made(");
+  } else if (const Expr* left = survey_.written(target); left != nullptr && !isa<CXXMemberCallExpr>(first->node)) {
+    out_.wrap(spanOf(left), Layer::Counter,
+              fmt::format("__reel::object<{},-1>(nullptr,(", static_cast<int>(NoteKind::Touched)), "))");
+  } else {
+    return;
+  }
+  markStores();
+}
+
+// The runtime records the object round the part, once the statement has gone on.
+bool HookWriter::storePart(const Occurrences& all) {
+  const ASTContext& ast = context_.unit.ast();
+  std::set<std::tuple<std::int64_t, std::int64_t, bool, bool, Survey::Key>> forms;
+  bool isSmart = false;
+  for (const Occurrence& one : all) {
+    const Expr* part = survey_.written(targetOf(one.node));
+    bool isArrow = false;
+    const Expr* holder = part != nullptr && !mayBeDevice(part) ? holderOf(part, isArrow) : nullptr;
+    if (holder == nullptr) return false;
+    std::pair<std::int64_t, std::int64_t> bytes{-1, 0};
+    const auto* member = dyn_cast<MemberExpr>(part);
+    const auto* field = member != nullptr ? dyn_cast<FieldDecl>(member->getMemberDecl()) : nullptr;
+    const QualType whole = isArrow ? holder->getType()->getPointeeType() : holder->getType();
+    if (field != nullptr && whole->getAsRecordDecl() == field->getParent()) {
+      const std::uint64_t bit = ast.getFieldOffset(field);
+      bytes = {
+          (bit % 8 + (field->isBitField() ? field->getBitWidthValue(ast) : ast.getTypeSize(field->getType())) + 7) / 8,
+          bit / 8};
+    }
+    const bool isThis = holder->isImplicitCXXThis();
+    const Expr* text = isThis ? one.node : survey_.written(holder);
+    if (text == nullptr) return false;
+    isSmart = isSmart || (isArrow && !isThis && text->getType()->isRecordType());
+    forms.emplace(bytes.first, bytes.second, isArrow, isThis, Survey::Key{spanOf(text).begin, spanOf(text).end});
+  }
+  auto [size, offset, isArrow, isThis, key] = *forms.begin();
+  if (!all_of(forms, [&, key = key](const auto& form) { return std::get<Survey::Key>(form) == key; })) return false;
+  if (forms.size() > 1) size = -1, offset = 0;
+  const std::string helper = fmt::format("__reel::{}<{},{},{}>(nullptr,", isArrow ? "pointer" : "object",
+                                         static_cast<int>(NoteKind::Touched), size, offset);
+  const Span span{key.first, key.second};
+  if (isThis) {
+    out_.wrap(span, Layer::Store, "((void)" + helper + "this),");
+    return true;
+  }
+  out_.wrap(span, Layer::Note, helper + "(", "))");
+  if (isSmart) out_.wrap(span, Layer::Arrow, "__reel::arrow((", "),0)");
+  return true;
+}
+
+void HookWriter::creation(Span span, const Occurrences& all) {
+  const auto* first = dyn_cast<CXXNewExpr>(all.front().node);
+  const auto initialises = [](const Occurrence& one) {
+    const Expr* initializer = cast<CXXNewExpr>(one.node)->getInitializer();
+    return initializer != nullptr && !leavesUninitialised(*initializer);
+  };
+  if (first == nullptr || !all_of(all, [](const Occurrence& one) { return isa<CXXNewExpr>(one.node); }) ||
+      llvm::none_of(all, initialises))
+    return;
+  if (llvm::none_of(all, [](const Occurrence& one) { return cast<CXXNewExpr>(one.node)->isArray(); }))
+    return out_.wrap(span, Layer::Store, "__reel::madeNew(");
+  const Expr* length = first->getArraySize().value_or(nullptr);
+  const Expr* text = length != nullptr ? survey_.written(length) : nullptr;
+  const bool isInside = text != nullptr && spanOf(text).begin > span.begin && spanOf(text).end < span.end;
+  if (isInside && all_of(*survey_.at(text), [](const Occurrence& one) {
+        return one.node->getType()->isIntegralOrUnscopedEnumerationType();
+      })) {
+    out_.wrap(span, Layer::Store, "__reel::madeArray(");
+    out_.wrap(spanOf(text), Layer::Note, "__reel::counted((", "))");
+    return;
+  }
+  std::uint64_t least = UINT64_MAX;
+  for (const Occurrence& one : all) {
+    const auto* node = cast<CXXNewExpr>(one.node);
+    const auto* list = dyn_cast_or_null<InitListExpr>(node->getInitializer());
+    const auto count = node->isArray() && node->getArraySize()
+                           ? (*node->getArraySize())->getIntegerConstantExpr(context_.unit.ast())
+                           : std::nullopt;
+    least = std::min<std::uint64_t>(least, count                                ? count->getZExtValue()
+                                           : list != nullptr && node->isArray() ? list->getNumInits()
+                                                                                : 1);
+  }
+  out_.wrap(span, Layer::Store, fmt::format("__reel::madeArray({},", least));
+}
+
+void HookWriter::threadLocal(Span span, const Occurrences& all) {
+  const auto* name = dyn_cast<DeclRefExpr>(all.front().node);
+  const auto* variable = name != nullptr ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  if (variable == nullptr || variable->getTLSKind() == VarDecl::TLS_None || !variable->isFileVarDecl() ||
+      variable->getType()->isReferenceType() || !source_.isProjectCode(variable->getLocation()) ||
+      !context_.unit.types().sizeOf(variable->getType()) || !all_of(all, [&](const Occurrence& one) {
+        return isa<DeclRefExpr>(one.node) && cast<DeclRefExpr>(one.node)->getDecl() == variable;
+      })) {
+    return;
+  }
+  const std::string announcement = context_.unit.announceText(*variable, source_.text(span));
+  out_.wrap(span, Layer::Call, fmt::format("((void)(__rf&&{}),", announcement));
+  // Its first use must still be the one that initialises it.
+  const VarDecl* definition = variable->getDefinition();
+  if (definition != nullptr && !name->hasQualifier() && definition->getDeclContext()->isTranslationUnit() &&
+      !definition->needsDestruction(context_.unit.ast()) &&
+      (!definition->hasInit() || definition->hasConstantInitialization())) {
+    threadLocals.insert(context_.unit.announceText(*variable, "::" + variable->getNameAsString()));
+  }
+}
+
+}  // namespace reel::instrumenter::cxx

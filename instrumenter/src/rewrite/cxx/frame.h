@@ -1,0 +1,61 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "rewrite/cxx/declarations.h"
+#include "rewrite/cxx/hook_writer.h"
+
+namespace reel::instrumenter::cxx {
+
+/// The variables of one body of project code: their scopes, their slots, and the hooks that begin their lives.
+class Frame {
+ public:
+  using Scope = std::int32_t;
+
+  Frame(Context context, const Body& body, const Survey& survey, format::Function& function);
+
+  /// That of the parameters and captures.
+  [[nodiscard]] Scope outermost() const { return outermost_; }
+  /// Adds one instance of a local, and of its bindings. Returns the scope after it.
+  Scope declare(const clang::VarDecl& variable, Scope outer);
+  /// Once all instances have declared their variables.
+  void assignSlots();
+
+  [[nodiscard]] format::Slot valueSlotOf(const clang::ValueDecl* variable) const;
+  /// Expressions, each with a comma after it, for the variables in `inner` and not in `outer`. They need a frame.
+  [[nodiscard]] std::string hooksFor(Scope inner, Scope outer, std::string_view frame = "__rf") const;
+  /// Declarations that must follow theirs, if they stand in a block.
+  [[nodiscard]] std::string companionsOf(Scope inner, Scope outer) const;
+
+ private:
+  enum class Role : std::uint8_t { Local, Parameter, Element, This, Capture, Binding };
+  struct Variable {
+    Role role = Role::Local;
+    std::string text;  // that names it
+    std::vector<const clang::ValueDecl*> instances;
+    std::vector<clang::QualType> types;  // without references
+    bool isCopy = false;                 // of a capture or binding: its object is new with it
+    unsigned elements = 0;               // of the first element of a pack
+  };
+
+  void addParameters();
+  void addCaptures();
+  Scope add(unsigned offset, const std::string& name, Role role, Scope outer);
+  [[nodiscard]] format::Storage storageOf(const Variable& variable) const;
+  [[nodiscard]] std::string hookFor(Scope index, std::string_view frame) const;
+  [[nodiscard]] bool isNew(const Variable& variable) const;
+
+  Context context_;
+  const Body& body_;
+  const Survey& survey_;
+  format::Function& function_;
+  bool isCoroutine_;
+  std::deque<Variable> variables_;
+  std::map<std::pair<unsigned, std::string>, Scope> indices_;
+  Scope outermost_ = format::kNoVariable;
+};
+
+}  // namespace reel::instrumenter::cxx

@@ -1,0 +1,10 @@
+// The effects of libstdc++'s compiled functions. format/wrapped_symbols.h lists them for the linker's --wrap.
+#pragma once
+
+#include "shared/hooks.h"
+
+/// Declares the real function as realNAME, and begins the definition of what the program calls in its place.
+#define REEL_WRAP(Result, name, symbol, parameters)      \
+  Result real##name parameters asm("__real_" symbol);    \
+  Result wrapped##name parameters asm("__wrap_" symbol); \
+  Result wrapped##name parameters

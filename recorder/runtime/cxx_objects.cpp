@@ -1,0 +1,62 @@
+// The hooks of C++ for reads, writes and initialised objects.
+#include <utility>
+
+#include "runtime/short_records.h"
+#include "runtime/thread.h"
+
+using namespace reel;
+using namespace reel::runtime;
+using format::Tag;
+
+namespace {
+
+template <class Word>
+int addWrite(const volatile void* address) {
+  Word word = 0;
+  std::memcpy(&word, const_cast<const void*>(address), sizeof word);
+  addAccess(streamWithRoom(), format::kStoreTag, address, word, sizeof word);
+  return 0;
+}
+
+}  // namespace
+
+int __reel_read(const volatile void* address, unsigned long bits, unsigned size, bool isOperand) noexcept {
+  if (OpenCalls& calls = Writer::of(&streamWithRoom()).calls; !calls.isIdle()) [[unlikely]]
+    calls.beforeRead(address, size, isOperand);
+  addAccess(streamWithRoom(), format::kLoadTag, address, bits, size);
+  return 0;
+}
+
+int __reel_wrote(const volatile void* address, unsigned long size) noexcept {
+  switch (size) {
+    case sizeof(std::uint8_t): return addWrite<std::uint8_t>(address);
+    case sizeof(std::uint16_t): return addWrite<std::uint16_t>(address);
+    case sizeof(std::uint32_t): return addWrite<std::uint32_t>(address);
+    case sizeof(std::uint64_t): return addWrite<std::uint64_t>(address);
+    default: __reel_writes(address, static_cast<long>(size)); return 0;
+  }
+}
+
+// A class may have neighbours in its padding, so in the heap only the bytes that changed count as written.
+int __reel_made(const volatile void* object, unsigned long size) noexcept {
+  if (object == nullptr) return 0;
+  Writer& writer = Writer::of(&streamWithRoom());
+  writer.addBytes(isOnLiveStack(object, size) ? Tag::Born : Tag::Recaptured, const_cast<const void*>(object), size);
+  return 0;
+}
+
+int __reel_made_array(const volatile void* first, unsigned long elementSize) noexcept {
+  return __reel_made(first, elementSize * currentWriter().calls.takeCount());
+}
+
+int __reel_made_static(const volatile void* object, unsigned long size) noexcept {
+  __reel_allocates(object, static_cast<long>(size));
+  __reel_writes(object, static_cast<long>(size));
+  __reel_order();
+  return 0;
+}
+
+int __reel_made_string(const volatile void* string) noexcept {
+  if (std::exchange(currentWriter().calls.hasUnseenString, false)) recordString(string);
+  return 0;
+}
