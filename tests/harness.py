@@ -10,8 +10,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("REEL_BIN", ROOT / "build/bin"))
-REEL, REEL_CC = BIN / "reel", BIN / "reel-cc"
+REEL, REEL_CC, REEL_CXX = BIN / "reel", BIN / "reel-cc", BIN / "reel-c++"
 COMPILERS = ("gcc", "clang-19")
+CXX_OF = {"gcc": "g++", "clang-19": "clang++-19"}
 
 
 @dataclass
@@ -69,7 +70,8 @@ class ReelTest(unittest.TestCase):
     def build(self, source, *flags, name="program", cc="gcc", **env):
         """`source` is a file, or the text of main.c."""
         path = source if isinstance(source, Path) else self.write("main.c", source)
-        succeed(REEL_CC, "-O2", "-pthread", path, *flags, "-o", name, cwd=self.folder, REEL_CC=cc, **env)
+        succeed(REEL_CXX if path.suffix == ".cpp" else REEL_CC, "-O2", "-pthread", path, *flags, "-o", name,
+                cwd=self.folder, REEL_CC=cc, REEL_CXX=CXX_OF[cc], **env)
         return self.folder / name
 
     def record(self, *command, options=(), **more):

@@ -23,7 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
-from harness import COMPILERS, REEL, REEL_CC, ROOT, ask, run, verify_faults
+from harness import COMPILERS, CXX_OF, REEL, REEL_CC, REEL_CXX, ROOT, ask, run, verify_faults
 
 
 def setting(text, name):
@@ -59,11 +59,13 @@ def answer_faults(case, dump):
 
 def faults(case, cc, level, folder):
     text = case.read_text()
-    flags = ["-std=gnu17", level, "-Wall", "-Wextra", "-Werror", "-pthread", case, *setting(text, "flags"), "-lm", "-o"]
+    is_cxx = case.suffix == ".cpp"
+    flags = ["-std=c++20" if is_cxx else "-std=gnu17", level, "-Wall", "-Wextra", "-Werror", "-pthread", case,
+             *setting(text, "flags"), "-lm", "-o"]
     audit = "1" if (cc == "gcc") == (level == "-O0") else "0"
     plain, hooked, dump = folder / "plain", folder / "hooked", folder / "run.reel"
-    for compiler, program in ((cc, plain), (REEL_CC, hooked)):
-        built = run(compiler, *flags, program, REEL_CC=cc, REEL_AUDIT=audit)
+    for compiler, program in ((CXX_OF[cc] if is_cxx else cc, plain), (REEL_CXX if is_cxx else REEL_CC, hooked)):
+        built = run(compiler, *flags, program, REEL_CC=cc, REEL_CXX=CXX_OF[cc], REEL_AUDIT=audit)
         if built.status or built.err:
             yield f"the {program.name} build says: {built.err[:600]}"
             return
@@ -88,7 +90,7 @@ def passes(job):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", type=Path, default=sorted((ROOT / "tests/cases").glob("*.c")))
+    parser.add_argument("cases", nargs="*", type=Path, default=sorted((ROOT / "tests/cases").glob("*.c*")))
     jobs = [job for job in product(parser.parse_args().cases, COMPILERS, ("-O0", "-O2"))
             if set(setting(job[0].read_text(), "only")) <= set(job)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -3,6 +3,7 @@
 #include <sys/single_threaded.h>
 #include <algorithm>
 #include <cerrno>
+#include <span>
 #include <utility>
 
 #include "runtime/connection.h"
@@ -73,25 +74,25 @@ void OpenCalls::add(NoteKind kind, const volatile void* pointer, std::uint64_t s
   }
   notes_[count_++] = note;
   const bool escapes = kind == NoteKind::Kept || kind == NoteKind::Shown;
-  if (escapes && (flags_ & format::kReachFlags) != 0 && !expectsAny()) recordUnrecorded();
+  if (escapes && (flags_ & format::kReachFlags) != 0) recordUnrecorded();
 }
 
-bool OpenCalls::expectsAny() const {
-  return std::any_of(notes_.begin() + first_, notes_.begin() + count_,
-                     [](const Note& note) { return note.kind == NoteKind::Expected; });
+void OpenCalls::giveUpExpecting() {
+  const std::span notes(notes_.begin() + first_, notes_.begin() + count_);
+  if (std::ranges::none_of(notes, [](const Note& note) { return note.kind == NoteKind::Expected; })) return;
+  for (Note& note : notes) {
+    if (note.kind >= NoteKind::MayKeep && note.kind != NoteKind::Expected)
+      note.kind = note.kind == NoteKind::MayKeep ? NoteKind::Kept : NoteKind::Shown;
+  }
+  raise(static_cast<unsigned>(Reach::Linked));
 }
 
 void OpenCalls::arrive(unsigned name) {
   for (unsigned i = count_; i-- > first_;) {
     if (notes_[i].kind != NoteKind::Expected) continue;
     if (notes_[i].size != name && notes_[i].size != format::kAnyName) return;
-    // Those after it are its operands, and what the calls among them noted.
-    const auto isOperand = [](const Note& note) { return note.kind >= NoteKind::Kept && !note.hasEscaped; };
-    if ((flags_ & format::kReachFlags) == 0) {
-      count_ = std::remove_if(notes_.begin() + i, notes_.begin() + count_, isOperand) - notes_.begin();
-    } else {
-      count_ = std::copy(notes_.begin() + i + 1, notes_.begin() + count_, notes_.begin() + i) - notes_.begin();
-    }
+    const auto isOperand = [](const Note& note) { return note.kind >= NoteKind::MayKeep; };
+    count_ = std::remove_if(notes_.begin() + i, notes_.begin() + count_, isOperand) - notes_.begin();
     return;
   }
 }
@@ -150,7 +151,7 @@ void OpenCalls::beforeFree() {
 }
 
 void OpenCalls::beforeRead(const volatile void* address, unsigned size, bool isOperand) {
-  if (!isOperand && expectsAny()) raise(static_cast<unsigned>(Reach::Linked));
+  if (!isOperand) giveUpExpecting();
   if ((flags_ & format::kReachFlags) != 0) {
     recordUnrecorded();
     currentWriter().addErrno(errno);
@@ -185,7 +186,7 @@ void OpenCalls::beforeEntry() {
 }
 
 void OpenCalls::settle() {
-  if (count_ != first_ && expectsAny()) raise(static_cast<unsigned>(Reach::Linked));
+  giveUpExpecting();
   const bool hasRun = (flags_ & format::kReachFlags) != 0;
   if (hasRun) {
     recordUnrecorded();

@@ -62,7 +62,8 @@ class OpenCalls {
     bool mayBeFreed : 1;
   };
 
-  [[nodiscard]] bool expectsAny() const;
+  /// A call that is still expected has gone to unrecorded code.
+  void giveUpExpecting();
   void beforeEntry();
   void recordUnrecorded();
   void recordWrites(unsigned index);

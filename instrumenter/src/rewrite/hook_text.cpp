@@ -42,7 +42,6 @@ std::string cxxHookPrelude(bool isCxx14) {
         {"CONSTEXPR14", isCxx14 ? "constexpr" : ""},
         {"KLINKED", number(format::Reach::Linked)},
         {"KEXPECTED", number(format::NoteKind::Expected)},
-        {"KSHOWN", number(format::NoteKind::Shown)},
         {"KCOUNT", number(format::NoteKind::Count)}}) {
     for (std::size_t at = 0; (at = helpers.find(word, at)) != std::string::npos;)
       helpers.replace(at, word.size(), text);

@@ -78,8 +78,10 @@ enum class NoteKind : std::uint8_t {
   String,   // so is this std::string
   Buffer,   // so are elements of this size, as many as the Count beside it says
   Count,
-  Kept,      // the callee is given this pointer, and may write these bytes
-  Shown,     // the same, to something constant
+  Kept,     // the callee is given this pointer, and may write these bytes
+  Shown,    // the same, to something constant
+  MayKeep,  // as Kept, if the callee that is expected turns out to have no hooks
+  MayShow,
   Expected,  // a function of this name is about to be entered, unless it has no hooks
 };
 /// The name of every function that a pointer can lead to.

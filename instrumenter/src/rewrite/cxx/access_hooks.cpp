@@ -10,6 +10,7 @@ using format::kNoSlot;
 using format::NoteKind;
 using llvm::all_of;
 using llvm::any_of;
+using Kind = Callee::Kind;
 
 namespace {
 
@@ -47,6 +48,15 @@ bool isPartOfConstant(const Expr* node) {
   if (const auto* member = dyn_cast<MemberExpr>(node))
     return member->isNonOdrUse() != NOUR_None || (!member->isArrow() && isPartOfConstant(member->getBase()));
   return isa<ArraySubscriptExpr>(node) && isPartOfConstant(cast<ArraySubscriptExpr>(node)->getBase());
+}
+
+/// Whether the value of anything but a local goes into it.
+bool readsMemory(const Stmt* node) {
+  const auto* read = dyn_cast<ImplicitCastExpr>(node);
+  const VarDecl* root =
+      read != nullptr && isa<DeclRefExpr>(read->getSubExpr()->IgnoreParens()) ? rootOf(read) : nullptr;
+  if (read != nullptr && read->getCastKind() == CK_LValueToRValue) return root == nullptr || !root->hasLocalStorage();
+  return any_of(node->children(), [](const Stmt* child) { return child != nullptr && readsMemory(child); });
 }
 
 /// A second access to a device register would change the program.
@@ -98,6 +108,7 @@ llvm::DenseSet<const Expr*> HookWriter::run() {
     call(span, all);
     store(span, all);
     creation(span, all);
+    unfinishedObject(span, all);
     if (!all.front().isFramed) continue;
     read(span, all);
     temporary(span, all);
@@ -156,6 +167,20 @@ void HookWriter::temporary(Span span, const Occurrences& all) {
   for (const Occurrence& one : all) hooked_.insert(one.temporary);
 }
 
+// gcc finds the left side before it calls the right, even in C++17, unless a hook puts a call into the left side too.
+bool HookWriter::isPlacedBeforeCall(const Expr& store) const {
+  const ASTContext& ast = context_.unit.ast();
+  const auto* assignment = dyn_cast<BinaryOperator>(&store);
+  if (assignment == nullptr || assignment->getOpcode() != BO_Assign ||
+      context_.unit.options().compiler != Compiler::Gcc || !ast.getLangOpts().CPlusPlus17)
+    return false;
+  const auto* call = dyn_cast<CallExpr>(assignment->getRHS()->IgnoreParenCasts());
+  const Kind kind = call != nullptr ? context_.callees.of(*call).kind : Kind::Library;
+  return kind != Kind::Library && kind != Kind::Math && readsMemory(assignment->getLHS()) &&
+         !assignment->getLHS()->HasSideEffects(ast) &&
+         llvm::none_of(call->arguments(), [&](const Expr* argument) { return argument->HasSideEffects(ast); });
+}
+
 void HookWriter::store(Span span, const Occurrences& all) {
   const auto first = llvm::find_if(all, [](const Occurrence& one) { return isStore(*one.node); });
   if (first == all.end() || !all_of(all, [](const Occurrence& one) { return targetOf(one.node) != nullptr; })) return;
@@ -180,12 +205,24 @@ void HookWriter::store(Span span, const Occurrences& all) {
   } else if (!allStores([](const Expr* node) { return !mayBeDevice(node); })) {
     if (!isBuiltIn) return;
     out_.wrap(spanOf(target), Layer::Counter, "__reel::device(");
+  } else if (all_of(all, [this](const Occurrence& one) { return isPlacedBeforeCall(*one.node); })) {
+    out_.wrap(span, Layer::Store,
+              fmt::format("((void)__reel::object<{},-1>(nullptr,{}),", static_cast<int>(NoteKind::Touched),
+                          source_.text(spanOf(target))));
   } else if (isPostfix(first->node)) {
     out_.wrap(spanOf(target), Layer::Counter, isBuiltIn ? "__reel::count(nullptr,0,(" : "__reel::countEither((", "))");
   } else if (all_of(all, [&](const Occurrence& one) {
                return one.node->isGLValue() && context_.unit.types().sizeOf(one.node->getType());
              })) {
     out_.wrap(span, Layer::Store, isBuiltIn ? "__reel::store(" : "__reel::made(");
+    // For the result of an assignment, gcc evaluates its left side again, unless that has a call in it.
+    const bool isGcc = context_.unit.options().compiler == Compiler::Gcc;
+    const auto isLvalue = [](const Occurrence& one) {
+      return targetOf(one.node)->isLValue() && isAddressable(*targetOf(one.node));
+    };
+    const Expr* left = survey_.written(target);
+    if (isGcc && left != nullptr && !allStores(std::not_fn(readsMemory)) && all_of(all, isLvalue))
+      out_.wrap(spanOf(left), Layer::Counter, "__reel::once(");
   } else if (const Expr* left = survey_.written(target); left != nullptr && !isa<CXXMemberCallExpr>(first->node)) {
     out_.wrap(spanOf(left), Layer::Counter,
               fmt::format("__reel::object<{},-1>(nullptr,(", static_cast<int>(NoteKind::Touched)), "))");
@@ -269,6 +306,30 @@ void HookWriter::creation(Span span, const Occurrences& all) {
                                                                                 : 1);
   }
   out_.wrap(span, Layer::Store, fmt::format("__reel::madeArray({},", least));
+}
+
+// Project code that an initialiser calls may look at the members that are initialised already.
+void HookWriter::unfinishedObject(Span span, const Occurrences& all) {
+  if (!all.front().isInInitializer || !source_.isProjectCode(all.front().node->getBeginLoc())) return;
+  const auto isWholeThis = [](const Expr* node) {
+    return isa<CXXThisExpr>(node->IgnoreImpCasts()) &&
+           node->IgnoreImpCasts()->getType()->getPointeeCXXRecordDecl()->getNumVBases() == 0;
+  };
+  const auto isOwnMethod = [&](const Occurrence& one) {
+    return isa<CXXMemberCallExpr>(one.node) && !operandsOf(*one.node).empty() &&
+           isWholeThis(operandsOf(*one.node).front());
+  };
+  const auto isOwnMember = [&](const Occurrence& one) {
+    const auto* member = dyn_cast<MemberExpr>(one.node);
+    return member != nullptr && member->isImplicitAccess() && one.use == Use::Other && member->isLValue() &&
+           isAddressable(*member) && isa<FieldDecl>(member->getMemberDecl()) &&
+           !member->getMemberDecl()->getType()->isReferenceType();
+  };
+  if (all_of(all, [&](const Occurrence& one) { return isWholeThis(one.node) || isOwnMethod(one); })) {
+    out_.wrap(span, Layer::Use, "((void)__reel::madeNew(this),");
+  } else if (all_of(all, isOwnMember)) {
+    out_.wrap(span, Layer::Use, "__reel::made(");
+  }
 }
 
 void HookWriter::threadLocal(Span span, const Occurrences& all) {

@@ -115,9 +115,13 @@ std::string HookWriter::noteOperands(const Expr& call, const Callee& callee) {
     // A string is taken as a value, and so neither it nor the object round it escapes.
     if (isStd(type, "basic_string") || isStd(type, "basic_string_view")) {
       if (isWritableString) note(operand, NoteKind::String, callee.marker);
+    } else if (const QualType referent = operand->isGLValue() ? type : type->getPointeeType();
+               !referent.isNull() && referent.isConstQualified() && referent->isArithmeticType()) {
+      continue;  // it can neither write them, nor find a pointer in them
     } else if (operand->isGLValue() || type->isRecordType() ||
                (type->isPointerType() && !type->isFunctionPointerType())) {
-      before += note(operand, std::nullopt, callee.marker);
+      before += note(operand, callee.kind == Kind::Unknown && callee.name != 0 ? NoteKind::MayKeep : NoteKind::Kept,
+                     callee.marker);
     }
   }
   return before;
@@ -126,6 +130,7 @@ std::string HookWriter::noteOperands(const Expr& call, const Callee& callee) {
 // The compiled parts of libstdc++ keep no pointers, but those of a stream's buffer and of the file system's classes.
 void HookWriter::noteCompiled(const Expr& call, const Callee& callee, std::string& before) {
   const std::vector<const Expr*> operands = operandsOf(call);
+  if (llvm::StringRef(callee.function->getNameAsString()).starts_with("_M_futex")) return;  // it only waits on its word
   const bool fillsBuffer =
       llvm::is_contained({"read", "readsome", "get", "getline", "sgetn"}, callee.function->getNameAsString());
   for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -147,19 +152,23 @@ void HookWriter::noteCompiled(const Expr& call, const Callee& callee, std::strin
                               (!record->isInStdNamespace() || isa<ClassTemplateSpecializationDecl>(record)) &&
                               record->hasDefinition() && !record->isTriviallyCopyable();
       before +=
-          note(operands[i], (isPointer && record == nullptr) || ownsMemory ? NoteKind::Kept : NoteKind::Touched, "");
+          note(operands[i],
+               (isPointer && referent->isAnyCharacterType()) || ownsMemory ? NoteKind::Kept : NoteKind::Touched, "");
     }
   }
 }
 
-std::string HookWriter::note(const Expr* operand, std::optional<NoteKind> kind, const std::string& marker) {
+std::string HookWriter::note(const Expr* operand, NoteKind kind, const std::string& marker) {
   const std::string condition = marker.empty() ? "nullptr" : "&" + marker;
   const bool isConstant =
       (operand->isPRValue() && operand->getType()->isPointerType() ? operand->getType()->getPointeeType()
                                                                    : operand->getType())
           .isConstQualified();
   const auto kindText = [&](bool isWritable) {
-    return static_cast<int>(kind.value_or(isWritable && !isConstant ? NoteKind::Kept : NoteKind::Shown));
+    const NoteKind constant = kind == NoteKind::Kept      ? NoteKind::Shown
+                              : kind == NoteKind::MayKeep ? NoteKind::MayShow
+                                                          : kind;
+    return static_cast<int>(isWritable && !isConstant ? kind : constant);
   };
   if (operand->IgnoreImpCasts()->isImplicitCXXThis())
     return fmt::format("(void)__reel::pointer<{},-1>({},this),", kindText(true), condition);
@@ -180,7 +189,7 @@ std::string HookWriter::note(const Expr* operand, std::optional<NoteKind> kind, 
   const auto pointers = static_cast<std::size_t>(llvm::count_if(*all, isPassedPointer));
   if (pointers != 0 && pointers != all->size()) {
     if (all_of(*all, [&](const Occurrence& one) { return canBeForwarded(one, ast); }))
-      out_.wrap(spanOf(text), Layer::Note, fmt::format("__reel::either({},(", condition), "))");
+      out_.wrap(spanOf(text), Layer::Note, fmt::format("__reel::either<{}>({},(", kindText(false), condition), "))");
     return {};
   }
   if (any_of(*all, [](const Occurrence& one) { return referentOf(one)->isFunctionType(); })) return {};

@@ -212,6 +212,9 @@ Callee Callees::of(const Expr& call) {
   const Expr* target = invocation.getCallee()->IgnoreParenImpCasts();
   const FunctionDecl* function = invocation.getDirectCallee();
   if (isa<CXXPseudoDestructorExpr>(target)) return {};
+  // std::stoi, std::to_string and their like call libc through this parameter, for locals of their own.
+  if (const auto* name = dyn_cast<DeclRefExpr>(target); name != nullptr && name->getDecl()->getName() == "__convf")
+    return {.kind = Kind::Math, .flags = flagsFor(Reach::Library)};
   if (function == nullptr) return {.kind = Kind::Unknown, .flags = flagsFor(Reach::Linked), .name = format::kAnyName};
   // Clang renames these by the size of their operand.
   if (function->getBuiltinID() != 0 && function->getName().starts_with("__sync_")) {

@@ -69,7 +69,7 @@ std::string Described::definitionOf(const Callee& callee, const std::string& nam
 
 std::string Described::standInFor(const Callee& callee, const std::string& spelling, unsigned offset,
                                   std::size_t argumentCount) {
-  const bool isBuiltin = isGeneric(callee) || callee.function->getName().starts_with("__builtin_");
+  const bool isBuiltin = isGeneric(callee) || llvm::all_of(callee.function->redecls(), std::mem_fn(&Decl::isImplicit));
   const auto [entry, isNew] = standIns_.try_emplace(
       isGeneric(callee) ? std::pair<const void*, std::string>(nullptr, fmt::format("{}/{}", spelling, argumentCount))
                         : std::pair<const void*, std::string>(callee.function->getCanonicalDecl(), ""));

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/StmtCXX.h>
 #include <llvm/ADT/Sequence.h>
 
@@ -196,12 +197,23 @@ bool Frame::isNew(const Variable& variable) const {
   });
 }
 
+// To ask for the size of a template's class makes the compiler instantiate it, which may be too early.
+bool Frame::hasSize(QualType type) const {
+  const auto* instance = dyn_cast_or_null<ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  const auto* method = dyn_cast<CXXMethodDecl>(&body_.first());
+  const bool isLater = instance != nullptr && !body_.first().isTemplateInstantiation() &&
+                       instance->getPointOfInstantiation().isValid() &&
+                       body_.first().getEndLoc() < instance->getPointOfInstantiation() &&
+                       (method == nullptr || method->getParent()->getEndLoc() < instance->getPointOfInstantiation());
+  return !isLater && (context_.unit.types().sizeOf(type) || type->isVariableArrayType());
+}
+
 std::string Frame::hookFor(Scope index, std::string_view frame) const {
   const Variable& variable = variables_[index];
   const format::Variable& entry = function_.variables[index];
   const std::string& name = variable.text;
   TypeTable& types = context_.unit.types();
-  const auto isSized = [&](QualType type) { return types.sizeOf(type).has_value() || type->isVariableArrayType(); };
+  const auto isSized = [this](QualType type) { return hasSize(type); };
   const auto are = [&](llvm::StringRef kind) {
     return all_of(variable.types, [&](QualType type) { return isStd(type, kind); });
   };
@@ -223,7 +235,7 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
                          : fmt::format("__reel_set({},{},__reel::typeOf({})),", frame, entry.typeSlot, name);
   if (entry.storage == Storage::Slot) {
     const bool leadsToObject = variable.role != Role::Local && all_of(variable.types, [&](QualType type) {
-                                 return type->isPointerType() && types.sizeOf(type->getPointeeType()) &&
+                                 return type->isPointerType() && hasSize(type->getPointeeType()) &&
                                         !type->getPointeeType()->isCharType() &&
                                         !type->getPointeeType().isVolatileQualified();
                                });
@@ -236,7 +248,7 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
     const bool isShared = any_of(variable.types, [](QualType type) {
       return type->getPointeeCXXRecordDecl() != nullptr && type->getPointeeCXXRecordDecl()->getNumVBases() != 0;
     });
-    const std::string size = isShared ? std::to_string(least) : "sizeof*" + name;
+    const std::string size = isShared ? std::to_string(least) : fmt::format("__reel::sizeAt({},0)", name);
     const bool isEmpty = all_of(variable.types, [](QualType type) {
       return type->getPointeeCXXRecordDecl() != nullptr && type->getPointeeCXXRecordDecl()->isEmpty();
     });
@@ -255,10 +267,11 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
       all_of(variable.types, isSized) &&
       (variable.isCopy || llvm::none_of(variable.types, [](QualType type) { return type.isVolatileQualified(); }));
   const bool isMade = isReadable && isNew(variable);
-  text += entry.storage == Storage::Object
-              ? fmt::format("__reel_declare({},{},{},{},sizeof({})),", frame, index, entry.place, address, name)
-              : fmt::format("__reel_bind({},{},{},{}),", frame, entry.place, address,
-                            isReadable && !isMade ? "sizeof(" + name + ")" : "0");
+  text +=
+      entry.storage == Storage::Object
+          ? fmt::format("__reel_declare({},{},{},{},sizeof({})),", frame, index, entry.place, address, name)
+          : fmt::format("__reel_bind({},{},{},{}),", frame, entry.place, address,
+                        isReadable && !isMade ? fmt::format("__reel::sizeAt(__builtin_addressof({}),0)", name) : "0");
   if (isMade) text += fmt::format("__reel_made({},sizeof({})),", address, name);
   if (isMade && are("basic_string")) text += fmt::format("__reel_made_string({}),", address);
   if (are("initializer_list") && isReadable)

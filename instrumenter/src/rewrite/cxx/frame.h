@@ -46,6 +46,7 @@ class Frame {
   Scope add(unsigned offset, const std::string& name, Role role, Scope outer);
   [[nodiscard]] format::Storage storageOf(const Variable& variable) const;
   [[nodiscard]] std::string hookFor(Scope index, std::string_view frame) const;
+  [[nodiscard]] bool hasSize(clang::QualType type) const;
   [[nodiscard]] bool isNew(const Variable& variable) const;
 
   Context context_;

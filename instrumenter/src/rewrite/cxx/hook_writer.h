@@ -41,8 +41,10 @@ class HookWriter {
   void read(Span span, const Occurrences& all);
   void temporary(Span span, const Occurrences& all);
   void store(Span span, const Occurrences& all);
+  [[nodiscard]] bool isPlacedBeforeCall(const Expr& store) const;
   bool storePart(const Occurrences& all);
   void creation(Span span, const Occurrences& all);
+  void unfinishedObject(Span span, const Occurrences& all);
   void threadLocal(Span span, const Occurrences& all);
   [[nodiscard]] format::Slot slotAt(const Expr* node) const;
   [[nodiscard]] bool isUnrecordedLocal(const Expr* node, bool isFramed) const;
@@ -53,7 +55,7 @@ class HookWriter {
   std::string noteOperands(const Expr& call, const Callee& callee);
   void noteCompiled(const Expr& call, const Callee& callee, std::string& before);
   /// Has the runtime note what the operand leads to. Returns text for before the call, if it is an implicit `this`.
-  std::string note(const Expr* operand, std::optional<format::NoteKind> kind, const std::string& marker);
+  std::string note(const Expr* operand, format::NoteKind kind, const std::string& marker);
   void assembly(const clang::GCCAsmStmt& node);
 
   [[nodiscard]] Span spanOf(const Expr* node) const { return survey_.spanOf(node); }

@@ -68,7 +68,7 @@ std::vector<const Expr*> operandsOf(const Expr& call) {
 void Survey::addFunction(const FunctionDecl& function, bool isFramed) {
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function)) {
     for (const CXXCtorInitializer* initializer : constructor->inits()) {
-      if (initializer->isWritten()) visit(initializer->getInit(), {});
+      if (initializer->isWritten()) addInitializer(*initializer->getInit());
     }
   }
   visit(writtenBodyOf(function), {.isFramed = isFramed});

@@ -25,6 +25,7 @@ struct Occurrence {
   Use use = Use::Other;
   const clang::Expr* temporary = nullptr;  // that it makes
   bool isFramed = false;                   // it runs while its function has a frame
+  bool isInInitializer = false;            // of a member or base, so no record has shown those before it
   bool isDisturbed = false;  // an operand beside it may change it, and compilers order the two as they like
   bool isOperand = false;    // of a virtual or indirect call
   bool isSeen = true;        // false for a temporary that only library code gets
@@ -35,7 +36,7 @@ class Survey {
   Survey(Unit& unit, Callees& callees) : unit_(unit), callees_(callees) {}
 
   void addFunction(const clang::FunctionDecl& function, bool isFramed);
-  void addInitializer(const clang::Expr& initializer) { visit(&initializer, {}); }
+  void addInitializer(const clang::Expr& initializer) { visit(&initializer, {.isInInitializer = true}); }
 
   using Key = std::pair<unsigned, unsigned>;
   std::map<Key, std::vector<Occurrence>> expressions;  // by their span
