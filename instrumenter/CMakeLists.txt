@@ -13,6 +13,7 @@ reel_library(instrumenter
   src/rewrite/source_files.cpp
   src/wrapper/command_line.cpp
   src/wrapper/compile.cpp
+  src/wrapper/own_copies.cpp
   src/wrapper/real_compiler.cpp
   src/wrapper/wrapper.cpp)
 

@@ -40,6 +40,6 @@ endfunction()
 
 reel_python_test(cases run_cases.py)
 reel_python_test(csmith csmith.py --programs 8)
-foreach(name commands configuration processes threads wrapper)
+foreach(name build_systems commands configuration cxx processes threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

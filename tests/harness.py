@@ -34,7 +34,7 @@ def run(*command, cwd=None, timeout=600, stdin="", **env):
 
 def succeed(*command, **options):
     done = run(*command, **options)
-    assert done.status == 0, f"{command} ended with {done.status}: {done.err[:2000]}"
+    assert done.status == 0, f"{command} ended with {done.status}: {done.err[:2000] or done.out[-2000:]}"
     return done.out
 
 
@@ -68,7 +68,7 @@ class ReelTest(unittest.TestCase):
         return path
 
     def build(self, source, *flags, name="program", cc="gcc", **env):
-        """`source` is a file, or the text of main.c."""
+        """`source` is a file of C or C++, or the text of main.c."""
         path = source if isinstance(source, Path) else self.write("main.c", source)
         succeed(REEL_CXX if path.suffix == ".cpp" else REEL_CC, "-O2", "-pthread", path, *flags, "-o", name,
                 cwd=self.folder, REEL_CC=cc, REEL_CXX=CXX_OF[cc], **env)

@@ -45,6 +45,7 @@ Json summaryToJson(const Summary& summary, const std::optional<replay::Location>
                    {"dump_bytes", summary.dumpBytes},
                    {"record_bytes", summary.recordBytes},
                    {"chunks", summary.chunks},
+                   {"functions", summary.functions},
                    {"threads", listOf(summary.threads,
                                       [](const replay::ThreadSummary& thread) {
                                         return Json{{"thread", thread.number},

@@ -72,7 +72,8 @@ std::uint64_t* slotsOf(__reel_cxx_frame* frame) { return reinterpret_cast<std::u
 __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsigned function, unsigned slots,
                                unsigned name) noexcept {
   OpenCalls& calls = Writer::of(&streamWithRoom()).calls;
-  if (name != 0 && !calls.isIdle()) calls.arrive(name);
+  const bool isCallback = name != 0 && !calls.isIdle() && !calls.arrive(name) && name != format::kExternalName &&
+                          (calls.flags() & format::kReachFlags) != 0;
   const unsigned id = module->ids[function];
   if (id == 0) {  // it still records its stores, as library code does
     calls.raise(format::kHidesBirths);
@@ -81,6 +82,7 @@ __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsig
   auto* frame = static_cast<__reel_cxx_frame*>(storage);
   frame->h.function = id;
   frame->h.site = 0;
+  frame->is_callback = isCallback ? 1 : 0;
   std::fill_n(slotsOf(frame), slots, format::kPoison);
   link(frame, slots, Tag::Enter);
   return frame;
@@ -88,6 +90,8 @@ __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsig
 
 int __reel_end(__reel_cxx_frame* frame) noexcept {
   if (frame->is_suspended != 0) return 0;
+  if (frame->is_callback != 0 && slotsOf(frame)[format::kResultSlot] != format::kPoison)
+    __reel_keeps(reinterpret_cast<void*>(slotsOf(frame)[format::kResultSlot]));
   __reel_stream& stream = settledStreamOf(frame);
   Writer& writer = Writer::of(&stream);
   writer.calls.leave(*frame);

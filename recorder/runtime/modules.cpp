@@ -77,7 +77,7 @@ void __reel_register(__reel_module* module, int argc, char** argv, char** enviro
   addDescribed(*module);
   module->ids = &connection.memory->functionIds[module->first_function];
   const bool hasOneOff = std::find(module->ids, module->ids + module->functions, 0) != module->ids + module->functions;
-  __reel_on = std::max<char>(__reel_on, hasOneOff ? 2 : 1);
+  __reel_on = std::max<char>(__reel_on, hasOneOff && module->is_cxx == 0 ? 2 : 1);
 }
 
 void __reel_unregister(__reel_module* module) {

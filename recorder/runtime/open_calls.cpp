@@ -87,14 +87,15 @@ void OpenCalls::giveUpExpecting() {
   raise(static_cast<unsigned>(Reach::Linked));
 }
 
-void OpenCalls::arrive(unsigned name) {
+bool OpenCalls::arrive(unsigned name) {
   for (unsigned i = count_; i-- > first_;) {
     if (notes_[i].kind != NoteKind::Expected) continue;
-    if (notes_[i].size != name && notes_[i].size != format::kAnyName) return;
+    if (notes_[i].size != name && notes_[i].size != format::kAnyName) return false;
     const auto isOperand = [](const Note& note) { return note.kind >= NoteKind::MayKeep; };
     count_ = std::remove_if(notes_.begin() + i, notes_.begin() + count_, isOperand) - notes_.begin();
-    return;
+    return true;
   }
+  return false;
 }
 
 std::uint64_t OpenCalls::takeCount() {

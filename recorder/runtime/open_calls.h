@@ -20,8 +20,9 @@ class OpenCalls {
 
   void raise(unsigned flags);
   void add(format::NoteKind kind, const volatile void* pointer, std::uint64_t size);
-  /// A function with hooks is entered, so the call that expected its name needs no more attention.
-  void arrive(unsigned name);
+  /// A function with hooks is entered, so the call that expected its name needs no more attention. Returns whether
+  /// there was one.
+  bool arrive(unsigned name);
   /// Removes the latest count, and returns it.
   std::uint64_t takeCount();
 

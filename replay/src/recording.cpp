@@ -76,6 +76,7 @@ Recording::Recording(std::unique_ptr<Engine> engine) : engine_(std::move(engine)
   for (const ChunkSummary& chunk : engine_->index->summaries()) {
     if (!chunk.damage.empty()) summary_.damage.push_back(chunk.damage);
   }
+  summary_.functions = engine_->program->functions().size();
   for (const Module& module : engine_->program->modules()) {
     for (const format::Unrewritten& left : module.table->unrewritten)
       summary_.unrewritten.push_back({{module.sources[left.file], left.line, left.name}, left.reason});

@@ -187,14 +187,14 @@ std::string Unit::epilogue(const Addresses& addresses) const {
          fmt::format(R"(
 static const volatile void* const __reel_addresses[]={{{}0}};
 static unsigned __reel_off[{}];
-{} struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,0}};{}
+{} struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,{:d}}};{}
 __attribute__((__constructor__(1))) static void __reel_start(int argc,char**argv,char**environment)
 {{__reel_register(&__reel_unit,argc,argv,environment);}}
 __attribute__((__destructor__(1))) static void __reel_stop(void){{__reel_unregister(&__reel_unit);}}
 __asm__({});
 )",
                      list, table_.functions.size() + 1, options_.isCxx ? "namespace{" : "static", piece.hash,
-                     format::kEncoding, table_.functions.size(), globals_.size(), described_.size(),
+                     format::kEncoding, table_.functions.size(), globals_.size(), described_.size(), options_.isCxx,
                      options_.isCxx ? "}" : "", stringLiteral(assembly));
 }
 

@@ -8,6 +8,8 @@
 #include <future>
 #include <ranges>
 
+#include "wrapper/own_copies.h"
+
 namespace reel::instrumenter {
 
 namespace fs = std::filesystem;
@@ -95,7 +97,10 @@ class Compilation {
       const std::string diagnostics = compile(rewritten->text);
       if (diagnostics.empty()) {
         for (const std::string& warning : rewritten->warnings) fmt::print(stderr, "{}\n", warning);
-        return 0;
+        const bool hasCopies = options_.isCxx && stage() == "-c" && fs::is_regular_file(output_);
+        return !hasCopies || writeFile(output_, withOwnCopies(readFile(output_)))
+                   ? 0
+                   : fail("reel-cc: error: cannot write " + output_);
       }
       const std::vector<CompileError> errors = errorsIn(diagnostics);
       for (const CompileError& error : errors) {
@@ -153,11 +158,12 @@ class Compilation {
     const Words own = toolchain_.compiler == Compiler::Clang ? Words{"-fbracket-depth=100000", "-ferror-limit=0",
                                                                      "-Wno-everything", "-ftemplate-backtrace-limit=0"}
                                                              : Words{"-fmax-errors=0"};
-    // From standard input, so that no temporary name gets into the object.
-    const int status = compiler_.run(line_.words({Role::Common}) + quiet() + own +
-                                         Words{"-undef", "-fdiagnostics-color=never", stage(), "-x",
-                                               options_.isCxx ? "c++-cpp-output" : "cpp-output", "-", "-o", output_},
-                                     {.input = file, .errors = log});
+    // From standard input, so that no temporary name gets into the object; but a cache takes only files.
+    const int status = compiler_.run(
+        line_.words({Role::Common}) + quiet() + own +
+            Words{"-undef", "-fdiagnostics-color=never", stage(), "-x",
+                  options_.isCxx ? "c++-cpp-output" : "cpp-output", compiler_.isCached() ? file : "-", "-o", output_},
+        {.input = file, .errors = log});
     if (status == 0) return "";
     const std::string diagnostics = readFile(log) + "\n";
     if (kept != nullptr && options_.refused.empty())

@@ -25,9 +25,14 @@ bool writeFile(const std::string& path, std::string_view bytes) {
   return static_cast<bool>((std::ofstream(path, std::ios::binary) << bytes).flush());
 }
 
-Result<std::unique_ptr<RealCompiler>> RealCompiler::find(const std::string& command) {
+bool isCache(const std::filesystem::path& program) {
+  return program.filename() == "ccache" || program.filename() == "sccache";
+}
+
+Result<std::unique_ptr<RealCompiler>> RealCompiler::find(const std::string& command, const std::string& cache) {
   llvm::SmallVector<llvm::StringRef> parts{command};
   if (!llvm::sys::fs::can_execute(command)) llvm::SplitString(parts.pop_back_val(), parts);
+  if (!cache.empty()) parts.insert(parts.begin(), cache);
   const auto path = llvm::sys::findProgramByName(parts.empty() ? "cc" : parts.front());
   if (!path || !llvm::sys::fs::can_execute(*path)) return badInput("cannot find the compiler '{}'", command);
   Words words{*path};

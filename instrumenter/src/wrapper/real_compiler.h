@@ -18,17 +18,20 @@ struct Streams {
   std::string errors;
 };
 
+bool isCache(const std::filesystem::path& program);
+
 /// Runs the user's compiler, and owns a folder for the files in between.
 class RealCompiler {
  public:
-  /// `command` is a name or path, with any arguments of its own.
-  [[nodiscard]] static Result<std::unique_ptr<RealCompiler>> find(const std::string& command);
+  /// `command` is a name or path, with any arguments of its own. `cache` runs it, unless that is empty.
+  [[nodiscard]] static Result<std::unique_ptr<RealCompiler>> find(const std::string& command, const std::string& cache);
   RealCompiler(const RealCompiler&) = delete;
   RealCompiler& operator=(const RealCompiler&) = delete;
   ~RealCompiler();
 
   /// Returns its exit status. May be called from several threads.
   [[nodiscard]] int run(const Words& arguments, const Streams& streams = {}) const;
+  [[nodiscard]] bool isCached() const { return isCache(command_.front()); }
   [[nodiscard]] std::string scratchFile(std::string_view name) const { return (scratch_ / name).string(); }
 
  private:

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "reel/format/wrapped_symbols.h"
 #include "wrapper/compile.h"
@@ -90,12 +91,17 @@ int build(const RealCompiler& compiler, const std::map<std::string, Toolchain>& 
 
 }  // namespace
 
-int runWrapped(const std::string& compiler, const std::vector<std::string>& arguments, bool isCxxDriver) {
+int runWrapped(std::string compiler, std::vector<std::string> arguments, bool isCxxDriver) {
+  std::string cache;
+  if (isCache(compiler) && !arguments.empty()) {
+    cache = std::exchange(compiler, arguments.front());
+    arguments.erase(arguments.begin());
+  }
   const char* depthText = std::getenv(kDepthVariable);
   const int depth = depthText != nullptr ? static_cast<int>(std::strtol(depthText, nullptr, 10)) : 0;
   const auto real =
       depth < kDeepestWrapper
-          ? RealCompiler::find(compiler)
+          ? RealCompiler::find(compiler, cache)
           : badInput("'{}' leads back to this wrapper; set REEL_CC or REEL_CXX to the real compiler", compiler);
   if (!real) {
     fmt::print(stderr, "reel-cc: error: {}\n", real.error().message);

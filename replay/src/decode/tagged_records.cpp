@@ -83,8 +83,10 @@ void Machine::leave(format::Slot result) {
     options_.observer->returned({&values_[left.base], &states_[left.base]}, result, progress());
   frames_.pop_back();
   isInCall_ = true;
+  // What calls C++ outside all frames is the initialiser of a global, unless main has no hooks.
+  const bool isInitialiser = left.function->table->isTagged() && program_.unknownReach() == Reach::Foreign;
   const bool returnsToForeign =
-      frames_.empty() ? missing_ == 0 && chunk_.level == 0
+      frames_.empty() ? missing_ == 0 && chunk_.level == 0 && !isInitialiser
                       : !isCalledDirectly(*left.function) && frames_.back().callee.reach >= Reach::Foreign;
   if (returnsToForeign && result != format::kNoSlot && values_[left.base + result] > UINT16_MAX)
     emit(EventKind::Escape, values_[left.base + result], 0);

@@ -10,11 +10,12 @@ struct __reel_cxx_frame {
   unsigned short flags;
   unsigned short first_note;
   unsigned short own_first_note;
-  unsigned short is_suspended;
+  unsigned char is_suspended;
+  unsigned char is_callback; /* unrecorded code may have called it, and gets its result */
   struct __reel_frame h;
 };
 
-/* 0 while nothing is recorded, and 2 if a function has its hooks off. */
+/* 0 while nothing is recorded, and 2 if a C function has its hooks off. */
 extern char __reel_on;
 
 /* Project code. `name` is 0, or says which virtual and indirect calls can lead here. Null if its hooks are off. */

@@ -36,7 +36,7 @@ struct __reel_module {
   const volatile void* const* addresses; /* per global; null where __reel_locate tells it later */
   const struct __reel_described* described;
   unsigned first_function;
-  unsigned reserved;
+  unsigned is_cxx;
 };
 
 extern __thread struct __reel_stream* __reel_current __attribute__((__tls_model__("initial-exec")));

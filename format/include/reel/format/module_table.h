@@ -15,8 +15,6 @@ namespace reel::format {
 using TypeIndex = std::uint32_t;
 inline constexpr TypeIndex kVoidType = 0;
 inline constexpr std::int32_t kNoVariable = -1;
-/// In the frame of a C++ function.
-inline constexpr Slot kResultSlot = 0;
 /// The symbols whose addresses stand for types, in a variable's typeSlot, start so.
 inline constexpr std::string_view kTypeSymbolPrefix = "_ZN12_GLOBAL__N_111__reel_typeI";
 

@@ -86,6 +86,8 @@ enum class NoteKind : std::uint8_t {
 };
 /// The name of every function that a pointer can lead to.
 inline constexpr unsigned kAnyName = 1;
+/// The same, where only another unit could take its address.
+inline constexpr unsigned kExternalName = 2;
 
 /// A variable of a C++ function begins its life.
 struct [[gnu::packed]] DeclareRecord {
@@ -141,6 +143,9 @@ enum class LibraryAddress : std::uint8_t {
 /// A slot of the shadow frame holds this while its variable has no value. It is no canonical address, and no
 /// narrower type extends to it.
 inline constexpr std::uint64_t kPoison = 0xA5E1D3C7B2F09D6BULL;
+
+/// In the frame of a C++ function.
+inline constexpr std::int16_t kResultSlot = 0;
 
 inline constexpr std::uint32_t kChunkBytes = 256 * 1024;
 /// Hooks write at most this much between two checks of the chunk's limit.

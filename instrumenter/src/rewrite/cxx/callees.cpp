@@ -31,7 +31,7 @@ bool isInLibstdcxx(const FunctionDecl& function) {
 
 unsigned nameOfVirtual(const CXXMethodDecl& method) {
   const std::string name = isa<CXXConversionDecl>(method) ? "operator" : method.getNameAsString();
-  return static_cast<unsigned>(format::checksumOf(name)) | (format::kAnyName + 1);
+  return static_cast<unsigned>(format::checksumOf(name)) | 2 * format::kExternalName;
 }
 
 /// One that takes and gives only numbers and plain data of its own, as the rehash policy does, allocates nothing.
@@ -242,8 +242,8 @@ unsigned Callees::nameOf(const FunctionDecl& function) const {
       method != nullptr && method->getParent()->isLambda() && method->getParent()->capture_size() == 0;
   const bool isNamedElsewhere =
       function.isExternallyVisible() && !function.isInlined() && !function.isTemplateInstantiation();
-  return convertsToPointer || isNamedElsewhere || addressTaken_.contains(function.getCanonicalDecl()) ? format::kAnyName
-                                                                                                      : 0;
+  if (convertsToPointer || addressTaken_.contains(function.getCanonicalDecl())) return format::kAnyName;
+  return isNamedElsewhere ? format::kExternalName : 0;
 }
 
 Hidden Callees::ofDestructor(QualType type, bool inLibrary) {

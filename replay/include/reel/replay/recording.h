@@ -47,6 +47,7 @@ struct Summary {
   std::uint64_t dumpBytes = 0;
   std::uint64_t recordBytes = 0;  // before compression
   std::uint64_t chunks = 0;
+  std::uint64_t functions = 0;  // with hooks; one in a header counts in each unit that uses it
   std::vector<ThreadSummary> threads;
   std::vector<Gap> gaps;
   std::vector<std::string> damage;
