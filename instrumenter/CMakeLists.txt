@@ -33,6 +33,7 @@ add_library(reel_rewrite OBJECT
   src/rewrite/cxx/insertions.cpp
   src/rewrite/cxx/steps.cpp
   src/rewrite/cxx/survey.cpp
+  src/rewrite/cxx/tail_calls.cpp
   src/rewrite/cxx/unit_rewriter.cpp
   src/rewrite/declarations.cpp
   src/rewrite/expressions.cpp

@@ -1,5 +1,6 @@
 // What orders threads inside libstdc++.
 #include "libstdcxx/wrap.h"
+#include "reel/format/records.h"
 
 namespace reel::libstdcxx {
 namespace {
@@ -37,6 +38,7 @@ REEL_WRAP(void, Start, "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateE
 }
 
 REEL_WRAP(void, Join, "_ZNSt6thread4joinEv", (void* thread)) {
+  if (__reel_on != 0) __reel_arrive(format::kAnyName);  // std::async calls it through a pointer
   blocking(thread, [&] { realJoin(thread); });
 }
 

@@ -36,18 +36,21 @@ std::string markerFor(std::string_view symbol) { return fmt::format("__reel_has_
 
 std::string cxxHookPrelude(bool isCxx14) {
   const auto number = [](auto constant) { return std::to_string(static_cast<int>(constant)); };
-  std::string helpers(kCxxHelpers.substr(kCxxHelpers.find("*/") + 2));
-  for (const auto& [word, text] :
-       {std::pair<std::string_view, std::string>{"INLINE", "inline __attribute__((__always_inline__,__artificial__))"},
-        {"CONSTEXPR14", isCxx14 ? "constexpr" : ""},
-        {"KLINKED", number(format::Reach::Linked)},
-        {"KEXPECTED", number(format::NoteKind::Expected)},
-        {"KCOUNT", number(format::NoteKind::Count)}}) {
-    for (std::size_t at = 0; (at = helpers.find(word, at)) != std::string::npos;)
-      helpers.replace(at, word.size(), text);
-  }
-  return fmt::format("#pragma GCC visibility push(default)\nextern \"C\"{{{}{}}}\n#pragma GCC visibility pop\n{}",
-                     declarationsOf(kInterface), declarationsOf(kCxxInterface), helpers);
+  std::string text =
+      fmt::format("#pragma GCC visibility push(default)\nextern \"C\"{{{}{}}}\n#pragma GCC visibility pop\n",
+                  declarationsOf(kInterface), declarationsOf(kCxxInterface));
+  const auto replace = [&](std::string_view word, const std::string& with) {
+    for (std::size_t at = 0; (at = text.find(word, at)) != std::string::npos; at += with.size())
+      text.replace(at, word.size(), with);
+  };
+  // Cold hooks make less code, and leave a program that is not being recorded faster.
+  replace(") noexcept;", ") noexcept __attribute__((__cold__));");
+  text += kCxxHelpers.substr(kCxxHelpers.find("*/") + 2);
+  replace("CONSTEXPR14", isCxx14 ? "constexpr" : "");
+  replace("KLINKED", number(format::Reach::Linked));
+  replace("KEXPECTED", number(format::NoteKind::Expected));
+  replace("KCOUNT", number(format::NoteKind::Count));
+  return text;
 }
 
 std::string hookPrelude() {

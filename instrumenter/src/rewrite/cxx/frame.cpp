@@ -177,6 +177,19 @@ void Frame::assignSlots() {
   function_.frameSlots = next;
 }
 
+bool Frame::ownsNoObject() const {
+  return all_of(llvm::zip(variables_, function_.variables), [](const auto& both) {
+    const auto& [variable, entry] = both;
+    return entry.storage == Storage::Slot || variable.role == Role::Capture ||
+           all_of(variable.instances, [](const ValueDecl* instance) {
+             const VarDecl* declaration = asVariable(instance);
+             return declaration != nullptr &&
+                    (!declaration->hasLocalStorage() || (declaration->getType()->isReferenceType() &&
+                                                         !isa_and_nonnull<ExprWithCleanups>(declaration->getInit())));
+           });
+  });
+}
+
 format::Slot Frame::valueSlotOf(const ValueDecl* variable) const {
   if (!isa<VarDecl>(variable) || !cast<VarDecl>(variable)->hasLocalStorage() || variable->getIdentifier() == nullptr)
     return kNoSlot;

@@ -24,6 +24,8 @@ class Frame {
   /// Once all instances have declared their variables.
   void assignSlots();
 
+  /// Whether no pointer can lead into the frame, and nothing in it has a destructor.
+  [[nodiscard]] bool ownsNoObject() const;
   [[nodiscard]] format::Slot valueSlotOf(const clang::ValueDecl* variable) const;
   /// Expressions, each with a comma after it, for the variables in `inner` and not in `outer`. They need a frame.
   [[nodiscard]] std::string hooksFor(Scope inner, Scope outer, std::string_view frame = "__rf") const;

@@ -3,6 +3,7 @@
 #include <clang/AST/StmtCXX.h>
 
 #include "rewrite/cxx/frame.h"
+#include "rewrite/cxx/tail_calls.h"
 #include "rewrite/unsupported.h"
 
 namespace reel::instrumenter::cxx {
@@ -51,6 +52,7 @@ class StepWriter {
     for (const std::string& announcement : hooks.threadLocals) announcements_ += announcement + ",";
     numberSteps();
     addResults();
+    if (frame_.ownsNoObject() && !hasTry_) hookTailCalls(context_, body_, out_);
     for (const auto& [key, texts] : wraps_)
       out_.wrap({std::get<0>(key), std::get<1>(key)}, std::get<2>(key), texts.first(), texts.second());
     return std::move(function_);
@@ -315,6 +317,7 @@ class StepWriter {
   }
 
   void tryStatement(const CXXTryStmt& node, const Text& enter) {
+    hasTry_ = true;
     block(*node.getTryBlock(), enter);
     for (unsigned i = 0; i < node.getNumHandlers(); ++i) {
       const CXXCatchStmt& handler = *node.getHandler(i);
@@ -416,6 +419,7 @@ class StepWriter {
   Scope scope_ = format::kNoVariable;
   unsigned depth_ = 0;
   bool isCoroutine_ = false;
+  bool hasTry_ = false;
   std::map<unsigned, Step> steps_;  // by their offset
   std::map<std::tuple<unsigned, unsigned, Layer>, std::pair<Text, Text>> wraps_;
   std::vector<const Expr*> returned_;
