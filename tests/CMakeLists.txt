@@ -16,6 +16,7 @@ reel_program(unit_tests
   unit/damage_test.cpp
   unit/expression_test.cpp
   unit/index_test.cpp
+  unit/lost_update_test.cpp
   unit/navigation_test.cpp
   unit/range_set_test.cpp)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/replay/src)

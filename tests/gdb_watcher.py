@@ -1,27 +1,58 @@
 """Runs inside gdb. Stops the program at chosen hits of chosen lines, and saves the innermost frame's scalars.
 
-plan.json has a list of [file, line, hit], and stops.json gets [file, line, hit, {name: value}] for each that was
-reached, in the same order. An integer or pointer is its 64 bits, and a floating-point number is text.
+plan.json has a list of [file, line, hit], and stops.json gets [file, line, hit, {expression: value}] for each that
+was reached, in the same order. An integer or pointer is its 64 bits, a floating-point number is text, and a std::string
+is a list that holds its text. In C++, the expressions also reach into classes and containers.
 """
 import json
 
 import gdb
 
 INTEGERS = (gdb.TYPE_CODE_INT, gdb.TYPE_CODE_CHAR, gdb.TYPE_CODE_BOOL, gdb.TYPE_CODE_ENUM, gdb.TYPE_CODE_PTR)
+MOST_ELEMENTS = 4  # of one container
+
+
+def add_container(name, printer, found, depth):
+    """By libstdc++'s own printers, which owe nothing to Reel's."""
+    hint = printer.display_hint() if hasattr(printer, "display_hint") else None
+    if hint == "string" and (text := printer.to_string()).type.target().sizeof == 1:
+        found[name] = [gdb.selected_inferior().read_memory(text.address, text.length).tobytes().decode()]
+    elif hint in ("array", "map") and "Variant" not in type(printer).__name__:
+        children = [child for _, child in printer.children()]
+        keys, values = (children[::2], children[1::2]) if hint == "map" else (range(len(children)), children)
+        found[f"{name}.size()"] = len(values)
+        firsts = dict(reversed([(str(key), value) for key, value in zip(keys, values)]))  # of a multimap
+        for key, value in list(firsts.items())[::len(values) // MOST_ELEMENTS + 1]:
+            add(f"{name}[{key}]", gdb.Value(value), found, depth + 1)
+
+
+def add(name, value, found, depth=0):
+    kind = value.type.strip_typedefs()
+    if kind.code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
+        add(name, value.referenced_value(), found, depth)
+    elif kind.code in INTEGERS:
+        found[name] = int(value) % 2**64
+    elif kind.code == gdb.TYPE_CODE_FLT:
+        found[name] = repr(float(value))
+    elif printer := gdb.default_visualizer(value):
+        add_container(name, printer, found, depth)
+    elif kind.code == gdb.TYPE_CODE_STRUCT and gdb.current_language() == "c++" and depth < 3:
+        for field in kind.fields():
+            if field.name and not field.is_base_class and not field.artificial and hasattr(field, "bitpos"):
+                add(f"{name}.{field.name}", value[field], found, depth + 1)
 
 
 def scalars(frame):
     found, hidden, block = {}, set(), frame.block()
     while block.superblock is not None and not block.is_static:
         for symbol in block:
-            if symbol.name.startswith("__r") or symbol.name in hidden or not (symbol.is_variable or symbol.is_argument):
+            is_later = gdb.current_language() == "c++" and not symbol.is_argument and symbol.line >= frame.find_sal().line
+            if symbol.name.startswith("__") or symbol.name in hidden or is_later or not (symbol.is_variable or symbol.is_argument):
                 continue
             hidden.add(symbol.name)
-            code = symbol.type.strip_typedefs().code
-            if code in INTEGERS:
-                found[symbol.name] = int(symbol.value(frame)) % 2**64
-            elif code == gdb.TYPE_CODE_FLT:
-                found[symbol.name] = repr(float(symbol.value(frame)))
+            add(symbol.name, symbol.value(frame), found)
+            if symbol.name == "this":
+                add("this[0]", symbol.value(frame).dereference(), found)
         if block.function is not None:
             break
         block = block.superblock

@@ -63,7 +63,7 @@ std::uint64_t* slotsOf(__reel_cxx_frame* frame) { return reinterpret_cast<std::u
   OpenCalls& calls = Writer::of(&stream).calls;
   if (calls.isIdle()) [[likely]]
     return stream;
-  calls.settle();
+  calls.settle(__builtin_dwarf_cfa());
   return streamWithRoom();
 }
 

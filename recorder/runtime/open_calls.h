@@ -28,8 +28,8 @@ class OpenCalls {
 
   /// Before a read, so that replay does not predict it from what was there before.
   void beforeRead(const volatile void* address, unsigned size, bool isOperand);
-  /// The statement is over.
-  void settle();
+  /// The statement is over, and so is all on the stack below `stackEnd`, if that is given.
+  void settle(const void* stackEnd = nullptr);
   void recordTouched();
   void beforeFree();
 

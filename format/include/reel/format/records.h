@@ -42,6 +42,7 @@ enum class Tag : std::uint8_t {
   Escaped,    // unrecorded code may keep this pointer
   Lent,       // the callee changes these bytes between its callbacks
   Reclaimed,  // the end of Lent
+  Popped,     // the frames that had these bytes have returned
   Loaded,     // an image was mapped here
   Shared,     // another process or a device can write here
 };

@@ -180,6 +180,9 @@ Callee Callees::classify(const FunctionDecl& function) {
   if (!isOwn && (function.hasAttr<PureAttr>() || function.hasAttr<ConstAttr>())) return {};
   if (!isOwn && isInLibstdcxx(function)) {
     const auto* method = dyn_cast<CXXMethodDecl>(&function);
+    // What these do to their object is recorded with it.
+    const auto* constructor = dyn_cast<CXXConstructorDecl>(&function);
+    if (isa<CXXDestructorDecl>(function) || (constructor != nullptr && constructor->isCopyOrMoveConstructor() && constructor->getExceptionSpecType() != EST_None)) return {};
     if (function.isNoReturn() || (method != nullptr && isStd(method->getFunctionObjectParameterType(), "allocator")))
       return {};
     return {.kind = Kind::Compiled, .flags = flagsOfCompiled(function)};

@@ -271,7 +271,7 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
         isa<CXXDestructorDecl>(body_.first()) && all_of(variable.types, [](QualType type) {
           return type->getPointeeCXXRecordDecl() != nullptr && type->getPointeeCXXRecordDecl()->isDynamicClass();
         });
-    return text + fmt::format("__reel_bind({},{},{},{}),{}", frame, entry.place, name, isEmpty ? "0" : size,
+    return text + fmt::format("__reel_bind({},{},(__reel::P){},{}),{}", frame, entry.place, name, isEmpty ? "0" : size,
                               resetsVtable ? "__reel_wrote(this,sizeof this)," : "");
   }
 

@@ -62,7 +62,7 @@ GlobalHooks hookGlobals(Unit& unit, const Declarations& declarations) {
     const std::string name = spellingOf(*variable);
     if (name.empty()) continue;
     const std::uint32_t index = unit.globalIndex(*variable);
-    hooks.addresses[index] = fmt::format("__builtin_addressof({})", name);
+    hooks.addresses[index] = fmt::format("(__reel::P)__builtin_addressof({})", name);
     if (variable->isStaticDataMember()) {
       hooks.declarations +=
           fmt::format("template struct __reel::Tell<__reel::Member<{0}>,decltype({1}),&{1}>;\n", index, name);
