@@ -1,4 +1,5 @@
 // The hooks of C++ for reads, writes and initialised objects.
+#include <algorithm>
 #include <utility>
 
 #include "runtime/short_records.h"
@@ -41,7 +42,9 @@ int __reel_wrote(const volatile void* address, unsigned long size) noexcept {
 int __reel_made(const volatile void* object, unsigned long size) noexcept {
   if (object == nullptr) return 0;
   Writer& writer = Writer::of(&streamWithRoom());
-  writer.addBytes(isOnLiveStack(object, size) ? Tag::Born : Tag::Recaptured, const_cast<const void*>(object), size);
+  const bool isOnStack = isOnLiveStack(object, size);
+  if (isOnStack) writer.calls.deepestBirth = std::min(writer.calls.deepestBirth, reinterpret_cast<std::uintptr_t>(object));
+  writer.addBytes(isOnStack ? Tag::Born : Tag::Recaptured, const_cast<const void*>(object), size);
   return 0;
 }
 

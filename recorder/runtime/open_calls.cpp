@@ -198,12 +198,11 @@ void OpenCalls::settle(const void* stackEnd) {
     if (hasRun || notes_[i].kind == NoteKind::Touched) recordWrites(i);
   }
   // A local of library code that has escaped must not pass that on to the next owner of its bytes.
-  const auto* end = static_cast<const char*>(stackEnd);
-  const char* lowest = end;
-  for (unsigned i = first_; hasRun && i < count_; ++i) {
-    if (notes_[i].hasEscaped && notes_[i].pointer < lowest && isOnOwnStack(notes_[i].pointer) && isOnOwnStack(end)) lowest = notes_[i].pointer;
+  const auto end = reinterpret_cast<std::uintptr_t>(stackEnd);
+  if (hasRun && deepestBirth < end && isOnOwnStack(stackEnd)) {
+    currentWriter().add(format::RangeRecord{Tag::Popped, deepestBirth, end - deepestBirth});
+    deepestBirth = end;
   }
-  if (lowest != end) currentWriter().add(format::RangeRecord{Tag::Popped, reinterpret_cast<std::uintptr_t>(lowest), static_cast<std::uint64_t>(end - lowest)});
   flags_ = 0;
   count_ = first_;
 }

@@ -13,7 +13,7 @@ namespace reel::runtime {
 /// The calls and writes that one stream's frames have noted, and whose outcome has no record yet.
 class OpenCalls {
  public:
-  void reset() { owner_ = nullptr, flags_ = first_ = count_ = 0; }
+  void reset() { owner_ = nullptr, flags_ = first_ = count_ = 0, deepestBirth = UINTPTR_MAX; }
   [[nodiscard]] bool isIdle() const { return flags_ == 0 && count_ == first_; }
   [[nodiscard]] __reel_cxx_frame* owner() const { return owner_; }
   [[nodiscard]] unsigned flags() const { return flags_; }
@@ -53,6 +53,7 @@ class OpenCalls {
 
   /// Outlives steps, since a string may be returned through several frames before it is recorded.
   bool hasUnseenString = false;
+  std::uintptr_t deepestBirth = 0;  // on the stack, since replay last heard which frames have returned
 
  private:
   struct Note {

@@ -36,6 +36,7 @@ enum class EventKind : std::uint8_t {
   Inherit,
   // Without a range.
   Escape,
+  Pop,         // the temporaries in these bytes of a stack are over; only escapes care
   Unrecorded,  // such code has run; data: its Reach; size: 1 if it was already over at the last stamp
   Mismatch,    // of an audit; address: the derived value; data: the recorded one
   Nothing,

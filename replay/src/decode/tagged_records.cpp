@@ -196,7 +196,7 @@ void Machine::addRange(format::RangeRecord record) {
     case Tag::Escaped: plain(EventKind::Escape); break;
     case Tag::Lent: plain(EventKind::Lend); break;
     case Tag::Reclaimed: plain(EventKind::Reclaim); break;
-    case Tag::Popped: plain(EventKind::Release); break;
+    case Tag::Popped: plain(EventKind::Pop); break;
     case Tag::Loaded: plain(EventKind::Load); break;
     case Tag::Shared: plain(EventKind::Share); break;
     default: throw Damaged("a record has an unknown tag");

@@ -24,6 +24,7 @@ void EscapeTracker::apply(const Event& event, Tick tick) {
     case EventKind::Fill: forEachWord(event.range(), [](Page& page, std::size_t i) { page.words[i] = 0; }); break;
     case EventKind::Declare: beginOnStack(event.range(), false); break;
     case EventKind::Allocate: begin(event.range(), event.data); break;
+    case EventKind::Pop:
     case EventKind::Release:
     case EventKind::Free: end(event.range()); break;
     case EventKind::Escape: escape(event.address); break;

@@ -181,8 +181,8 @@ Callee Callees::classify(const FunctionDecl& function) {
   if (!isOwn && isInLibstdcxx(function)) {
     const auto* method = dyn_cast<CXXMethodDecl>(&function);
     // What these do to their object is recorded with it.
-    const auto* constructor = dyn_cast<CXXConstructorDecl>(&function);
-    if (isa<CXXDestructorDecl>(function) || (constructor != nullptr && constructor->isCopyOrMoveConstructor() && constructor->getExceptionSpecType() != EST_None)) return {};
+    if (isa<CXXDestructorDecl>(function)) return {};
+    if (isa<CXXConstructorDecl>(function)) return {.kind = Kind::Compiled};
     if (function.isNoReturn() || (method != nullptr && isStd(method->getFunctionObjectParameterType(), "allocator")))
       return {};
     return {.kind = Kind::Compiled, .flags = flagsOfCompiled(function)};
