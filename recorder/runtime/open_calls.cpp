@@ -40,9 +40,10 @@ void recordString(const volatile void* string) {
   if (readCarefully(&head, object, sizeof head) != sizeof head) return;
   currentWriter().addBytes(isOnLiveStack(object, 1) ? Tag::Born : Tag::Recaptured, object, 4 * sizeof(void*), true);
   if (head.text == object + 2 * sizeof(void*) || head.length > head.capacity) return;
-  currentWriter().add(
-      format::RangeRecord{Tag::Allocated, reinterpret_cast<std::uintptr_t>(head.text), head.capacity + 1});
-  currentWriter().addBytes(Tag::Wrote, head.text, head.length + 1, true);
+  // The string may be gone by now, so nothing is claimed but the bytes that are there.
+  constexpr std::uint64_t kLongest = std::uint64_t{1} << 30;
+  if (head.length < kLongest)
+    currentWriter().addBytes(Tag::Born, head.text, std::min(head.capacity, 2 * head.length + 64) + 1, true);
 }
 
 void OpenCalls::raise(unsigned flags) {
@@ -125,7 +126,9 @@ void OpenCalls::recordWrites(unsigned index) {
   const Note note = notes_[index];
   std::uint64_t size = note.size;
   switch (note.kind) {
-    case NoteKind::String: recordString(note.pointer); return;
+    case NoteKind::String:
+      hasUnseenString = true;  // it may have been moved from
+      return recordString(note.pointer);
     case NoteKind::Touched: break;
     case NoteKind::Kept: size = std::min(size, kLargestRecapture); break;
     case NoteKind::Buffer: {  // compilers evaluate arguments in either order

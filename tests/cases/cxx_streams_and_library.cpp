@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <iostream>
 #include <map>
 #include <random>
@@ -47,6 +48,13 @@ int main() {
   path /= "c.txt";
   const std::string name = path.filename().string();
   std::cout << name[0] << number << '\n';  // at: name == "c.txt"; number == 1
+
+  // std::function calls all kinds of things through one piece of text, and none of them is unrecorded code.
+  std::vector<int> own{1};
+  const std::function<void(std::vector<int>&)> ways[] = {[&](auto& v) { v[0] += number; }, +[](std::vector<int>& v) { v[0] *= 5; }};
+  for (const auto& way : ways) way(own);
+  std::cout << std::endl;
+  std::cout << own[0];  // at: own == [10]
 
   // Every kind of rebalancing, checked by walking the tree through its nodes' links.
   std::mt19937 random(1);

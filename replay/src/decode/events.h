@@ -20,7 +20,7 @@ enum class EventKind : std::uint8_t {
   Fill,       // data: the byte
   Clobber,
   Undefine,
-  Born,  // as Recapture, with bytes, on a stack; it also gives them life
+  Born,  // as Recapture, with bytes; it also gives them life
   // Lifetimes.
   Declare,
   Release,

@@ -138,10 +138,13 @@ void EscapeTracker::store(const Event& event) {
     }
     // Memory that is no object of the program's is a library's, unless it is on a stack. What the library put there, it
     // knew already.
-    if (!page.isPrivate[i] && page.words[i] != old &&
-        (objectAt(address) != objects_.end() ||
-         (event.kind == EventKind::Write && !program_.stacks().touches(Range::at(address, 1), 1))))
-      escape(page.words[i]);
+    if (!page.isPrivate[i] && page.words[i] != old) {
+      const auto object = objectAt(address);
+      const bool isOnStack = program_.stacks().touches(Range::at(address, 1), 1);
+      if (object != objects_.end() ? !isOnStack || object->second.escapedAt
+                                   : event.kind == EventKind::Write && !isOnStack)
+        escape(page.words[i]);
+    }
     address += size;
   }
   // A pointer in a packed struct is in no word, so it could not be found later.

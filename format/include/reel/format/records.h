@@ -32,7 +32,7 @@ enum class Tag : std::uint8_t {
   Recaptured,  // as Wrote, for bytes that the callee may have left alone
   Read,
   Saw,      // bytes that the runtime looked at, and the program did not
-  Born,     // an object on the stack, as it was initialised
+  Born,     // an object that no record has given life to, as it was initialised
   Filled,   // one byte follows, which stands for all
   Changed,  // written, and not recorded
   Allocated,

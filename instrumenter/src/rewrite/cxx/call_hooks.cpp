@@ -61,10 +61,8 @@ void HookWriter::call(Span span, const Occurrences& all) {
     if (callee.name == 0 && callee.flags != 0) hidden.add(callee.flags, callee.marker);
     if (isCall(one)) notes.insert(noteOperands(*one.node, callee));
   }
-  // An instance that makes a plain call here leaves the name unanswered, which only costs certainty.
-  names.erase(0);
-  if (names.size() > 1) hidden.add(static_cast<unsigned>(format::Reach::Linked));
-  std::string before = hidden.text() + (names.size() == 1 ? fmt::format("__reel::expect({}u),", *names.begin()) : "");
+  const unsigned name = names.size() == 1 ? *names.begin() : format::kAnyName;
+  std::string before = hidden.text() + (name != 0 ? fmt::format("__reel::expect({}u),", name) : "");
   if (notes.size() == 1) before += *notes.begin();
   if (!before.empty()) out_.wrap(span, Layer::Call, fmt::format("((void)({}0),", before));
   markHooked(all);
@@ -178,6 +176,9 @@ std::string HookWriter::note(const Expr* operand, NoteKind kind, const std::stri
   if (all == nullptr ||
       !all_of(*all, [&](const Occurrence& one) { return isPassedPointer(one) || canBeForwarded(one, ast); }))
     return {};
+  if (kind == NoteKind::String &&
+      !all_of(*all, [](const Occurrence& one) { return isStd(one.node->getType(), "basic_string"); }))
+    kind = NoteKind::MayKeep;
   // A number that is converted for a reference is not the callee's to write.
   if (all_of(*all, [](const Occurrence& one) {
         return one.node->getType()->isArithmeticType() && (one.use != Use::Other || one.node->isPRValue());

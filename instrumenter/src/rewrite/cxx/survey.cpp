@@ -74,6 +74,19 @@ void Survey::addFunction(const FunctionDecl& function, bool isFramed) {
   visit(writtenBodyOf(function), {.isFramed = isFramed});
 }
 
+void Survey::noteMixedCalls() {
+  for (const auto& [key, all] : expressions) {
+    const auto isUnknown = [this](const Occurrence& one) {
+      return isa<CallExpr>(one.node) && callees_.of(*one.node).kind == Callee::Kind::Unknown;
+    };
+    if (llvm::none_of(all, isUnknown)) continue;
+    for (const Occurrence& one : all) {
+      const auto* call = dyn_cast<CallExpr>(one.node);
+      if (call != nullptr && call->getDirectCallee() != nullptr) callees_.noteAddressTaken(*call->getDirectCallee());
+    }
+  }
+}
+
 bool Survey::isWritten(const Expr& node) const {
   if (isa<ImplicitCastExpr, MaterializeTemporaryExpr, CXXBindTemporaryExpr, FullExpr, ParenExpr,
           CXXStdInitializerListExpr, InitListExpr, CXXParenListInitExpr, OpaqueValueExpr, ImplicitValueInitExpr,

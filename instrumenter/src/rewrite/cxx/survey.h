@@ -38,6 +38,9 @@ class Survey {
   void addFunction(const clang::FunctionDecl& function, bool isFramed);
   void addInitializer(const clang::Expr& initializer) { visit(&initializer, {.isInInitializer = true}); }
 
+  /// Where one instance makes an indirect call, all expect an answer, and so the direct callees of the others give one.
+  void noteMixedCalls();
+
   using Key = std::pair<unsigned, unsigned>;
   std::map<Key, std::vector<Occurrence>> expressions;  // by their span
   std::vector<const clang::CXXConstructExpr*> constructions;

@@ -90,6 +90,7 @@ class UnitRewriter {
     try {
       for (const FunctionDecl* instance : work.body.instances)
         work.survey.addFunction(*instance, work.isProject && !work.isSkipped && !hasOneReturn);
+      work.survey.noteMixedCalls();
     } catch (const Unsupported& reason) {
       work.refusal = reason.what();
     }
