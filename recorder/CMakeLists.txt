@@ -28,15 +28,17 @@ reel_runtime_objects(reel_dynamic_objects runtime/clone.cpp runtime/longjmp.cpp)
 # Exceptions pass through these.
 reel_runtime_objects(reel_libstdcxx_objects libstdcxx/allocation.cpp libstdcxx/exceptions.cpp libstdcxx/nodes.cpp libstdcxx/threads.cpp)
 target_compile_options(reel_libstdcxx_objects PRIVATE -fexceptions)
+reel_runtime_objects(reel_absent_objects libstdcxx/absent.cpp)
 
 add_library(reel_runtime STATIC $<TARGET_OBJECTS:reel_runtime_objects>)
 add_library(reel_dynamic STATIC $<TARGET_OBJECTS:reel_dynamic_objects>)
+add_library(reel_without_libstdcxx STATIC $<TARGET_OBJECTS:reel_absent_objects>)
 add_library(reel_libstdcxx STATIC $<TARGET_OBJECTS:reel_libstdcxx_objects>)
 add_library(reel_runtime_shared SHARED $<TARGET_OBJECTS:reel_runtime_objects>)
 # Linked as C, so that a use of libstdc++ fails here and not in a user's build. It stays when a plug-in is unloaded.
 set_target_properties(reel_runtime_shared PROPERTIES OUTPUT_NAME reel_runtime LINKER_LANGUAGE C)
 target_link_options(reel_runtime_shared PRIVATE LINKER:-z,defs LINKER:-z,nodelete LINKER:--as-needed)
-set_target_properties(reel_runtime reel_dynamic reel_libstdcxx reel_runtime_shared PROPERTIES
+set_target_properties(reel_runtime reel_dynamic reel_libstdcxx reel_without_libstdcxx reel_runtime_shared PROPERTIES
   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER})
 

@@ -139,6 +139,13 @@ class BuildSystems(ReelTest):
         succeed(REEL_CC, "main.cpp", "shelf.cpp", "twice.c", "-lstdc++", cwd=self.folder)
         self.assert_records("./a.out")
 
+    def test_cxx_that_needs_no_libstdcxx_links_without_it(self):
+        self.write("bare.cpp", "#include <stdio.h>\nint main() {\nstatic int n = 2;\nreturn printf(\"%d\", n) - 1;\n}")
+        for cc in COMPILERS:
+            succeed(REEL_CC, "bare.cpp", cwd=self.folder, REEL_CC=cc)
+            self.assertEqual(self.record("./a.out").behaviour, (0, "2"))
+            self.assertEqual(self.values("bare.cpp:4", "n"), ["2"])
+
     def test_the_compilers_own_headers_are_found_wherever_reel_is(self):
         moved = self.folder / "moved"
         for name in ("bin", "lib"):

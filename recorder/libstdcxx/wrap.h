@@ -3,8 +3,9 @@
 
 #include "shared/hooks.h"
 
-/// Declares the real function as realNAME, and begins the definition of what the program calls in its place.
-#define REEL_WRAP(Result, name, symbol, parameters)      \
-  Result real##name parameters asm("__real_" symbol);    \
-  Result wrapped##name parameters asm("__wrap_" symbol); \
+/// Declares the real function as realNAME, and begins the definition of what the program calls in its place. It is
+/// weak, so that a program may wrap the function itself.
+#define REEL_WRAP(Result, name, symbol, parameters)                    \
+  Result real##name parameters asm("__real_" symbol);                  \
+  [[gnu::weak]] Result wrapped##name parameters asm("__wrap_" symbol); \
   Result wrapped##name parameters

@@ -11,20 +11,32 @@ using format::Tag;
 
 namespace {
 
+[[gnu::noinline]] int addSlowly(unsigned tag, const volatile void* address, unsigned long bits, unsigned size,
+                                bool isOperand) {
+  if (OpenCalls& calls = Writer::of(&streamWithRoom()).calls; tag == format::kLoadTag && !calls.isIdle())
+    calls.beforeRead(address, size, isOperand);
+  addAccess(streamWithRoom(), tag, address, bits, size);
+  return 0;
+}
+
 template <class Word>
-int addWrite(const volatile void* address) {
+[[gnu::always_inline]] inline int addWrite(const volatile void* address) {
   Word word = 0;
   std::memcpy(&word, const_cast<const void*>(address), sizeof word);
-  addAccess(streamWithRoom(), format::kStoreTag, address, word, sizeof word);
+  __reel_stream& stream = *__reel_current;
+  if (__builtin_expect(stream.cursor > stream.limit, 0))
+    return addSlowly(format::kStoreTag, address, word, sizeof word, false);
+  addAccess(stream, format::kStoreTag, address, word, sizeof word);
   return 0;
 }
 
 }  // namespace
 
 int __reel_read(const volatile void* address, unsigned long bits, unsigned size, bool isOperand) noexcept {
-  if (OpenCalls& calls = Writer::of(&streamWithRoom()).calls; !calls.isIdle()) [[unlikely]]
-    calls.beforeRead(address, size, isOperand);
-  addAccess(streamWithRoom(), format::kLoadTag, address, bits, size);
+  __reel_stream& stream = *__reel_current;
+  if (__builtin_expect(stream.cursor > stream.limit || !Writer::of(&stream).calls.isIdle(), 0))
+    return addSlowly(format::kLoadTag, address, bits, size, isOperand);
+  addAccess(stream, format::kLoadTag, address, bits, size);
   return 0;
 }
 
@@ -43,7 +55,8 @@ int __reel_made(const volatile void* object, unsigned long size) noexcept {
   if (object == nullptr) return 0;
   Writer& writer = Writer::of(&streamWithRoom());
   const bool isOnStack = isOnLiveStack(object, size);
-  if (isOnStack) writer.calls.deepestBirth = std::min(writer.calls.deepestBirth, reinterpret_cast<std::uintptr_t>(object));
+  if (isOnStack)
+    writer.calls.deepestBirth = std::min(writer.calls.deepestBirth, reinterpret_cast<std::uintptr_t>(object));
   writer.addBytes(isOnStack ? Tag::Born : Tag::Recaptured, const_cast<const void*>(object), size);
   return 0;
 }

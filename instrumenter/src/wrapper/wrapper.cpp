@@ -41,10 +41,12 @@ Words runtimeFor(const CommandLine& line, const fs::path& folder) {
          Words{"-Wl,--pop-state", "-Wl,--export-dynamic-symbol=__reel_*"};
 }
 
-/// The calls of some of libstdc++'s functions go through the runtime's stand-ins.
-Words libstdcxxStandIns(const CommandLine& line, const fs::path& folder) {
+/// The calls of some of libstdc++'s functions go through the runtime's stand-ins. A static libstdc++ comes after them,
+/// and calls those functions too.
+Words libstdcxxStandIns(const CommandLine& line, const fs::path& folder, bool hasLibstdcxx) {
   std::string wraps = "-Wl";
   for (const std::string_view symbol : format::kWrappedSymbols) wraps += fmt::format(",--wrap={}", symbol);
+  if (!hasLibstdcxx) return {wraps, folder / "libreel_libstdcxx.a"};
   return Words{wraps, "-Wl,--push-state,--whole-archive", folder / "libreel_libstdcxx.a", "-Wl,--pop-state"} +
          (line.has("-lstdc++") ? Words{"-lstdc++"} : Words{});
 }
@@ -55,7 +57,10 @@ Words librariesFor(const CommandLine& line, bool isCxxDriver) {
   const bool hasLibstdcxx =
       line.has("-lstdc++") || (isCxxDriver && !line.has("-nostdlib++") && !line.has("-stdlib=libc++") &&
                                !line.has("-nostdlib") && !line.has("-nodefaultlibs"));
-  return (hasLibstdcxx ? libstdcxxStandIns(line, folder) : Words{}) + runtimeFor(line, folder);
+  // A shared library may count on its host for libstdc++.
+  const bool isBare = !hasLibstdcxx && !isCxxDriver && !line.has("-shared");
+  return libstdcxxStandIns(line, folder, hasLibstdcxx) + runtimeFor(line, folder) +
+         (isBare ? Words{folder / "libreel_without_libstdcxx.a"} : Words{});
 }
 
 std::string outputFor(const CommandLine& line, const std::string& source) {

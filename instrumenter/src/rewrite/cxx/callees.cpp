@@ -138,8 +138,7 @@ Callee Callees::classify(const FunctionDecl& function) {
   if (function.isTrivial() || function.isInvalidDecl() || function.isReservedGlobalPlacementOperator()) return {};
   const bool isOwn = !unit_.isLibraryFunction(function) && !function.isImplicit();
   const bool isElsewhere =
-      definition == nullptr || (function.getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration &&
-                                !(isOwn && function.isInlined()));
+      definition == nullptr || function.getTemplateSpecializationKind() == TSK_ExplicitInstantiationDeclaration;
   if (definition != nullptr && (definition->isDefaulted() || definition->isImplicit()) &&
       (!isElsewhere || !function.isUserProvided())) {
     const auto* method = dyn_cast<CXXMethodDecl>(&function);

@@ -163,7 +163,9 @@ void Frame::assignSlots() {
     const bool differs = variable.role == Role::Element || !all_of(variable.types, [&](QualType type) {
                            return ast.hasSameUnqualifiedType(type, first);
                          });
-    entry.type = differs && isVariableLength ? format::kVoidType : types.indexOf(first);
+    entry.type = differs && isVariableLength
+                     ? format::kVoidType
+                     : types.indexOf(first->getContainedDeducedType() != nullptr ? first.getCanonicalType() : first);
     entry.storage = storageOf(variable);
     entry.place = std::exchange(next, next + (entry.storage == Storage::Object ? 2 : 1));
     if (first->isVariableArrayType() && entry.storage == Storage::Object &&
@@ -305,9 +307,11 @@ std::string Frame::companionsOf(Scope inner, Scope outer) const {
       any_of(variable.instances, [](const ValueDecl* instance) { return instance->getType()->isReferenceType(); }))
     return text;
   if (first->isStaticLocal()) {
-    return text +
-           fmt::format("static {0} int __rs{1}=__reel_on&&__reel_made_static(__builtin_addressof({2}),sizeof({2}));",
-                       first->getTLSKind() != VarDecl::TLS_None ? "thread_local" : "", inner, variable.text);
+    return text + fmt::format(
+                      "static {0} bool "
+                      "__rs{1};if(__reel::live()&&!__rs{1})__rs{1}=!__reel_made_static((__reel::P)__builtin_addressof({"
+                      "2}),sizeof({2}));",
+                      first->getTLSKind() != VarDecl::TLS_None ? "__thread" : "", inner, variable.text);
   }
   // A destructor without hooks runs just after these.
   Hidden hidden;

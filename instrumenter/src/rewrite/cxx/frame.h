@@ -29,7 +29,7 @@ class Frame {
   [[nodiscard]] format::Slot valueSlotOf(const clang::ValueDecl* variable) const;
   /// Expressions, each with a comma after it, for the variables in `inner` and not in `outer`. They need a frame.
   [[nodiscard]] std::string hooksFor(Scope inner, Scope outer, std::string_view frame = "__rf") const;
-  /// Declarations that must follow theirs, if they stand in a block.
+  /// Statements that must follow their declaration.
   [[nodiscard]] std::string companionsOf(Scope inner, Scope outer) const;
 
  private:
