@@ -90,7 +90,7 @@ def passes(job):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", type=Path, default=sorted((ROOT / "tests/cases").glob("*.c*")))
+    parser.add_argument("cases", nargs="*", type=Path, default=sorted((ROOT / "tests/cases").glob("[!.]*.c*")))
     jobs = [job for job in product(parser.parse_args().cases, COMPILERS, ("-O0", "-O2"))
             if set(setting(job[0].read_text(), "only")) <= set(job)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -45,7 +45,11 @@ FunctionRewriter::FunctionRewriter(Unit& unit, const FunctionDecl& declaration)
       ast_(unit.ast()),
       declaration_(declaration),
       locals_(declaration, types_),
-      out_(function_, {.guarded = unit.formOf(declaration) == Form::Guarded, .audit = unit.options().audit},
+      out_(function_,
+           {.guarded = unit.formOf(declaration) == Form::Guarded,
+            .audit = unit.options().audit,
+            // Their debug information would take a tenth of the build.
+            .own = unit.options().compiler == Compiler::Clang ? "__attribute__((__nodebug__)) " : ""},
            locals_.slotCount()) {
   const Position position = unit.positionOf(declaration.getLocation());
   function_.name = declaration.getNameAsString();

@@ -43,7 +43,7 @@ std::string Emitter::newName() { return fmt::format("__r{}", names_++); }
 
 std::string Emitter::temporary(std::string_view value, std::string_view type) {
   std::string name = newName();
-  put("{} {}={};", type, name, value);
+  put("{}{} {}={};", options_.own, type, name, value);
   return name;
 }
 

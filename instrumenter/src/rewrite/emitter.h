@@ -67,6 +67,7 @@ class Emitter {
   struct Options {
     bool guarded = false;  // a branch goes round each hook, since the function has no plain twin
     bool audit = false;
+    std::string_view own;  // attributes for the variables that hooks declare
   };
   /// The first `variableSlots` slots of the frame belong to variables.
   Emitter(format::Function& function, Options options, format::Slot variableSlots);

@@ -189,10 +189,10 @@ std::string Emitter::finish(std::uint32_t functionIndex, std::string_view whenOf
   const std::string start =
       fmt::format("{0}if(__builtin_expect(__rc>__rT->limit,0)){{__reel_enter();{0}}}{1}", kReload, link);
   return fmt::format(
-      "enum{{__rU={}}};struct __reel_stream*__rT=0;unsigned char*__rc=0;"
-      "struct{{struct __reel_frame h;unsigned long s[{}];}}__rF;{}unsigned __ri=__reel_unit.ids[{}];{}{}",
-      needsFrame_ && !hasCleanups_ ? 1 : 0, std::max<int>(function_.frameSlots, 1),
-      returnsTwice_ ? "struct __reel_stream*volatile __rS;" : "", functionIndex,
+      "enum{{__rU={}}};{}struct __reel_stream*__rT=0;{}unsigned char*__rc=0;"
+      "{}struct{{struct __reel_frame h;unsigned long s[{}];}}__rF;{}unsigned __ri=__reel_unit.ids[{}];{}{}",
+      needsFrame_ && !hasCleanups_ ? 1 : 0, options_.own, options_.own, options_.own,
+      std::max<int>(function_.frameSlots, 1), returnsTwice_ ? "struct __reel_stream*volatile __rS;" : "", functionIndex,
       options_.guarded ? fmt::format("if(__ri){{{}}}", start)
                        : fmt::format("if(__builtin_expect(!__ri,0)){}{}", whenOff, start),
       hasCleanups_ ? "__attribute__((__cleanup__(__reel_unlink))) struct __reel_guard __rG={&__rF.h,&__rT,&__rc};"

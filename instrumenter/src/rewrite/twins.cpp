@@ -16,6 +16,13 @@ namespace {
 /// A follower is inlined much as the plain function is, so only a small one is worth it.
 constexpr unsigned kLargestFollowerNodes = 120;
 
+/// Barriers leave little of a twin to optimise, so this nearly halves its build time, and it runs as fast. Tail calls
+/// and fused multiplications stay as they are in the plain body.
+constexpr std::string_view kLightOptimisation =
+    R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,no-var-tracking,)"
+    R"(no-var-tracking-assignments,no-tree-pta,no-tree-dominator-opts,no-thread-jumps,no-tree-dse,no-dse,)"
+    R"(no-tree-loop-optimize,no-tree-ch,no-tree-bit-ccp,no-tree-sink,no-tree-reassoc"))))";
+
 struct BodyFacts {
   unsigned nodes = 0;
   bool calls = false;
@@ -86,8 +93,9 @@ std::string twinSignature(const FunctionDecl& function, Unit& unit) {
   const char* attribute = !isFollower                            ? "__attribute__((__noinline__))"
                           : function.hasAttr<AlwaysInlineAttr>() ? "__attribute__((__always_inline__))"
                                                                  : "";
-  return fmt::format("{}static {}{} {}", source.marker(function.getLocation()),
+  return fmt::format("{}static {}{}{} {}", source.marker(function.getLocation()),
                      isFollower || function.isInlined() ? "__inline__ " : "", attribute,
+                     unit.options().lightensTwins ? kLightOptimisation : "",
                      source.splice(signature, std::move(edits)));
 }
 

@@ -81,7 +81,8 @@ class Compilation {
                 .isCxx = toolchain_.language == "c++",
                 .audit = audit != nullptr && audit == std::string_view("1"),
                 .usesOpenMp = toolchain_.usesOpenMp,
-                .optimises = toolchain_.optimises};
+                .optimises = toolchain_.optimises,
+                .lightensTwins = toolchain_.lightensTwins};
     if (const auto file = configurationFor(source_)) {
       configuration_ = file->string();
       if (const auto loaded = options_.configuration.load(*file); !loaded) return fail(loaded.error().message);
@@ -240,7 +241,9 @@ std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const Comman
       dialect,
       hasSupportedLibrary && has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"),
       has("_OPENMP"),
-      has("__OPTIMIZE__")};
+      has("__OPTIMIZE__"),
+      has("__OPTIMIZE__") && !has("__FAST_MATH__") &&
+          std::strtol(valueOf("__GNUC__").str().c_str(), nullptr, 10) >= 12};
 }
 
 int compileWithHooks(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,

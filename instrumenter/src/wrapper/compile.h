@@ -17,6 +17,7 @@ struct Toolchain {
   bool isSupported = false;
   bool usesOpenMp = false;
   bool optimises = false;
+  bool lightensTwins = false;
 };
 
 /// Nothing if the compiler refuses the flags.

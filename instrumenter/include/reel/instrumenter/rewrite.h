@@ -21,6 +21,7 @@ struct RewriteOptions {
   bool audit = false;
   bool usesOpenMp = false;
   bool optimises = false;
+  bool lightensTwins = false;               // the compiler can optimise one function less, and keep all its other flags
   std::map<unsigned, std::string> refused;  // functions to leave as they are, by their HookedFunction::id, and why
 };
 
