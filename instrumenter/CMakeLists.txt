@@ -30,6 +30,7 @@ add_library(reel_rewrite OBJECT
   src/rewrite/cxx/described.cpp
   src/rewrite/cxx/frame.cpp
   src/rewrite/cxx/globals.cpp
+  src/rewrite/cxx/hidden.cpp
   src/rewrite/cxx/insertions.cpp
   src/rewrite/cxx/steps.cpp
   src/rewrite/cxx/survey.cpp

@@ -42,7 +42,7 @@ class TreeWatch {
       const auto& [node, old] = nodes_[i];
       if (node->colour != old.colour) __reel_wrote(&node->colour, sizeof node->colour);
       for (const auto link : {&TreeNode::parent, &TreeNode::left, &TreeNode::right}) {
-        if (node->*link != old.*link) __reel_wrote(&(node->*link), sizeof(void*));
+        if (node->*link != old.*link) __reel_wrote(static_cast<const void*>(&(node->*link)), sizeof(void*));
       }
     }
   }

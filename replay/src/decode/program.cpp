@@ -204,8 +204,8 @@ std::string_view Program::typeSymbolAt(std::uint64_t address) const {
   // The pointer to a vtable is past its first word, and may be just past its last.
   auto symbol = typeSymbols_.upper_bound(address);
   if (symbol == typeSymbols_.begin()) return {};
-  if ((--symbol)->first == address && symbol->second->name.starts_with("_ZTV") && symbol != typeSymbols_.begin())
-    --symbol;
+  --symbol;
+  if (symbol->first == address && symbol->second->name.starts_with("_ZTV") && symbol != typeSymbols_.begin()) --symbol;
   return address - symbol->first <= symbol->second->size ? std::string_view(symbol->second->name) : "";
 }
 

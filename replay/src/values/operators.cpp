@@ -25,7 +25,7 @@ Value addressOf(View& view, const Value& object, const Type& target) {
 }
 
 Value decayed(View& view, const Value& wrapped) {
-  const Value value = unwrapped(view, wrapped);
+  Value value = unwrapped(view, wrapped);
   if (value.type->isArray()) return addressOf(view, value, *value.type->target);
   if (value.type->kind == TypeKind::Function) return addressOf(view, value, *value.type);
   if (!value.type->isInteger() && !value.type->isFloat() && !value.type->isPointer())

@@ -13,6 +13,8 @@
 
 namespace reel::instrumenter::cxx {
 
+constexpr unsigned flagsFor(format::Reach reach) { return static_cast<unsigned>(reach); }
+
 struct Callee {
   enum class Kind : std::uint8_t {
     Library,    // has hooks for its stores, or writes nothing
@@ -52,6 +54,7 @@ class Callees {
   /// Of a CallExpr, CXXConstructExpr or AtomicExpr.
   Callee of(const clang::Expr& call);
 
+  // hidden.cpp
   /// What a call needs its caller to say, apart from the call itself: a constructor's initialisers and a destructor's
   /// members run outside its frame. `inLibrary`: the caller records none of its locals.
   Hidden roundCall(const clang::FunctionDecl& function, bool inLibrary);

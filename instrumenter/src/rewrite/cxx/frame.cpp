@@ -13,7 +13,6 @@ namespace reel::instrumenter::cxx {
 
 using namespace clang;
 using format::kNoSlot;
-using format::kNoVariable;
 using format::Storage;
 using llvm::all_of;
 using llvm::any_of;

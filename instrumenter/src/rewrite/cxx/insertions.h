@@ -25,10 +25,10 @@ enum class Layer : std::uint32_t {
 /// first to do so counts. No line moves.
 class Insertions {
  public:
-  void wrap(Span span, Layer layer, std::string before, std::string after = ")") {
-    wraps_.try_emplace({span.begin, span.end, layer}, std::move(before), std::move(after));
+  void wrap(Span span, Layer layer, const std::string& before, const std::string& after = ")") {
+    wraps_.try_emplace({span.begin, span.end, layer}, before, after);
   }
-  void replace(Span span, std::string text) { replacements_.try_emplace(span.begin, span, std::move(text)); }
+  void replace(Span span, const std::string& text) { replacements_.try_emplace(span.begin, span, text); }
   void take(Insertions other);
 
   [[nodiscard]] std::vector<Edit> edits() const;

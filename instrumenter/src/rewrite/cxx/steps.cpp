@@ -72,11 +72,11 @@ class StepWriter {
   static Text fixed(std::string text) {
     return [text = std::move(text)] { return text; };
   }
-  static Text joined(Text first, Text second) {
+  static Text joined(const Text& first, const Text& second) {
     return [=] { return first() + second(); };
   }
   /// From expressions that each end in a comma, one that runs them if there is a frame.
-  static Text framed(Text hooks, std::string end) {
+  static Text framed(const Text& hooks, const std::string& end) {
     return [=] {
       const std::string text = hooks();
       return text.empty() ? text : fmt::format("(void)(__rf&&({}0)){}", text, end);
@@ -89,9 +89,8 @@ class StepWriter {
     return (pattern != nullptr ? pattern : &function)->getLocation();
   }
 
-  void wrap(Span span, Text before, Text after, std::optional<Layer> layer = std::nullopt) {
-    wraps_.try_emplace({span.begin, span.end, layer.value_or(static_cast<Layer>(depth_))}, std::move(before),
-                       std::move(after));
+  void wrap(Span span, const Text& before, const Text& after, std::optional<Layer> layer = std::nullopt) {
+    wraps_.try_emplace({span.begin, span.end, layer.value_or(static_cast<Layer>(depth_))}, before, after);
   }
 
   Text step(SourceLocation location, std::initializer_list<const Stmt*> work, unsigned flags = 0, unsigned key = 0) {
@@ -222,7 +221,7 @@ class StepWriter {
   // Statements
 
   /// `first` runs before its statements.
-  void block(const CompoundStmt& node, Text first, bool endsFunction = false) {
+  void block(const CompoundStmt& node, const Text& first, bool endsFunction = false) {
     const Scope outer = scope_;
     const Span inside = insideOf(node);
     const unsigned depth = ++depth_;
@@ -230,8 +229,7 @@ class StepWriter {
     unsigned next = inside.begin;
     for (const Stmt* child : node.body()) next = statement(child, next);
     const bool mayFallOff = endsFunction && (node.body_empty() || !isa<ReturnStmt, CoreturnStmt>(node.body_back()));
-    wrap(inside, std::move(first), mayFallOff ? framed(step(node.getRBracLoc(), {}), ";") : fixed(""),
-         static_cast<Layer>(depth));
+    wrap(inside, first, mayFallOff ? framed(step(node.getRBracLoc(), {}), ";") : fixed(""), static_cast<Layer>(depth));
     --depth_;
     scope_ = outer;
   }

@@ -115,10 +115,10 @@ class UnitRewriter {
       addMarkers(work.body);
     } catch (const Unsupported& reason) {
       if (!first.hasAttr<NakedAttr>())
-        putFirst(work.body,
-                 fmt::format("(void){},{}", stringLiteral(reason.what()),
-                             Hidden{static_cast<unsigned>(format::Reach::Anything)}.text()),
-                 out_);
+        putFirst(
+            work.body,
+            fmt::format("(void){},{}", stringLiteral(reason.what()), Hidden{flagsFor(format::Reach::Anything)}.text()),
+            out_);
       if (work.isProject)
         result_.warnings.push_back(unit_.addUnrewritten(qualifiedNameOf(first), first.getLocation(), reason.what()));
     }
