@@ -17,6 +17,7 @@ reel_library(format
   src/dump_framing.cpp
   src/dump_reader.cpp
   src/dump_writer.cpp
+  src/frame_file.cpp
   src/module_table.cpp
   src/module_validation.cpp
   src/packed.cpp

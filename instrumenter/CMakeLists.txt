@@ -50,7 +50,8 @@ add_library(reel_rewrite OBJECT
   src/rewrite/twins.cpp
   src/rewrite/type_table.cpp
   src/rewrite/unit.cpp
-  src/rewrite/unit_functions.cpp)
+  src/rewrite/unit_functions.cpp
+  src/rewrite/words.cpp)
 reel_warnings(reel_rewrite)
 target_precompile_headers(reel_rewrite PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h> <fmt/format.h>)
 # The real compiler takes nearly all of a wrapped build's time, and -O1 halves this target's.

@@ -9,6 +9,7 @@ function(reel_runtime_objects name)
 endfunction()
 
 reel_runtime_objects(reel_runtime_objects
+  runtime/chunk_pool.cpp
   runtime/connection.cpp
   runtime/cxx_frames.cpp
   runtime/cxx_objects.cpp

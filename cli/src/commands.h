@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "reel/format/result.h"
+#include "reel/recorder/record.h"
 
 namespace reel::cli {
 
@@ -24,15 +25,14 @@ struct Query {
   std::size_t limit = 200;
 };
 
-Result<int> runRecord(const std::string& dump, const std::vector<std::string>& off,
-                      const std::vector<std::string>& command);
+Result<int> runRecord(recorder::RecordOptions options);
 Result<int> runInfo(const Query& query);
 Result<int> runPrint(const Query& query, std::size_t frame, const std::vector<std::string>& expressions);
 Result<int> runStack(const Query& query);
 Result<int> runCalls(const Query& query);
 Result<int> runVerify(const Query& query);
-/// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.
 Result<int> runWrap(std::vector<std::string> command);
+/// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.
 Result<int> runView(const Query& query, const std::string& screenshot);
 
 }  // namespace reel::cli

@@ -94,7 +94,8 @@ void printSummary(const Recording& recording, const std::optional<replay::Locati
     });
   }
   printSection("gaps", summary.gaps, most, [](const replay::Gap& gap) {
-    return fmt::format("before @{}, in thread {}: {}", gap.moment.step, gap.thread, gap.cause);
+    return fmt::format("before @{}{}: {}", gap.moment.step,
+                       gap.thread != 0 ? fmt::format(", in thread {}", gap.thread) : "", gap.cause);
   });
   printSection("damage", summary.damage, most, printable);
   const auto describe = [&](const replay::FunctionWithoutHooks& function) {

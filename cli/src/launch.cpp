@@ -7,7 +7,6 @@
 #include <filesystem>
 
 #include "commands.h"
-#include "reel/recorder/record.h"
 
 namespace reel::cli {
 namespace {
@@ -24,12 +23,13 @@ Result<int> become(std::string_view name, std::string_view what, std::vector<std
 
 }  // namespace
 
-Result<int> runRecord(const std::string& dump, const std::vector<std::string>& off,
-                      const std::vector<std::string>& command) {
-  const std::string path = dump.empty() ? std::filesystem::path(command.front()).filename().string() + ".reel" : dump;
-  const auto say = [](const std::string& text) { fmt::print(stderr, "reel: {}\n", text); };
-  const auto outcome = recorder::record({path, command, off, say});
-  if (outcome && outcome->hasDump && dump.empty() && isatty(STDERR_FILENO) != 0) say("the dump is " + path);
+Result<int> runRecord(recorder::RecordOptions options) {
+  const bool isNamed = !options.dump.empty();
+  if (!isNamed) options.dump = std::filesystem::path(options.command.front()).filename().string() + ".reel";
+  options.warn = [](const std::string& text) { fmt::print(stderr, "reel: {}\n", text); };
+  const auto outcome = recorder::record(options);
+  if (outcome && outcome->hasDump && !isNamed && isatty(STDERR_FILENO) != 0)
+    options.warn("the dump is " + options.dump.string());
   return outcome.map(&recorder::Outcome::status);
 }
 

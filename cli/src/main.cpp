@@ -18,15 +18,7 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", "Reel " REEL_VERSION);
 
-    CLI::App* record = add("record", "Run a program that reel-cc or reel-c++ built, and record it",
-                           [this] { return runRecord(query_.dump, off_, words_); });
-    record->add_option("-o,--output", query_.dump, "The dump; without it, PROGRAM.reel")->type_name("FILE");
-    record->add_option("--off", off_, "Leave hooks off in the functions or files that match")
-        ->type_name("PATTERN")
-        ->allow_extra_args(false);
-    record->add_option("command", words_, "The program and its arguments")->required();
-    record->positionals_at_end();
-
+    addRecord();
     CLI::App* wrap = add("wrap", "Run a compiler as reel-cc would, for a build system's launcher",
                          [this] { return runWrap(words_); });
     wrap->add_option("command", words_, "The compiler and its arguments")->required();
@@ -78,6 +70,36 @@ class CommandLine {
     });
   }
 
+  void addRecord() {
+    CLI::App* record = add("record", "Run a program that reel-cc or reel-c++ built, and record it",
+                           [this] { return runRecord(recording_); });
+    const auto addSize = [&](const std::string& name, auto& bytes, const std::string& description, std::uint64_t most) {
+      const auto isInRange = [most](const std::string& text) {
+        const std::uint64_t size = std::stoull(text);
+        return size < recorder::kSmallestLimit ? "it must be 1M at least"
+               : size > most                   ? fmt::format("it can be {}G at most", most >> 30)
+                                               : "";
+      };
+      record->add_option(name, bytes, description)
+          ->transform(CLI::AsSizeValue(false).description(""))
+          ->check(isInRange)
+          ->type_name("SIZE");
+    };
+    record->add_option("-o,--output", recording_.dump, "The dump; without it, PROGRAM.reel")->type_name("FILE");
+    record->add_option("--from", recording_.from, "Keep nothing from before the first call of this function")
+        ->type_name("FUNCTION");
+    addSize("--max-size", recording_.mostBytes,
+            "Past this size, such as 10G, keep the newest part; without it, half of the free disk", UINT64_MAX);
+    addSize("--ring", recording_.ringBytes,
+            "Keep so much of the latest records in memory, and write them when the program ends",
+            recorder::kLargestRing);
+    record->add_option("--off", recording_.off, "Leave hooks off in the functions or files that match")
+        ->type_name("PATTERN")
+        ->allow_extra_args(false);
+    record->add_option("command", recording_.command, "The program and its arguments")->required();
+    record->positionals_at_end();
+  }
+
   CLI::App* addQuery(const std::string& name, const std::string& description, Command command, bool hasJson = true) {
     CLI::App* query = add(name, description, std::move(command));
     query->add_option("dump", query_.dump, "A file that `reel record` wrote")->required();
@@ -106,7 +128,7 @@ class CommandLine {
   Command chosen_;
   Query query_;
   std::vector<std::string> words_;
-  std::vector<std::string> off_;
+  recorder::RecordOptions recording_;
   std::string screenshot_;
   std::size_t frame_ = 0;
 };

@@ -15,7 +15,9 @@ struct Entry {
     chunk @6 :Chunk;
     threadName @7 :ThreadName;
     end @8 :End;
+    dropped @9 :Dropped;
   }
+  number @10 :UInt64;            # gives the entries their order, which a full dump's frames have lost
 }
 
 struct Packed {
@@ -99,6 +101,12 @@ struct ThreadName {
   thread @0 :UInt32;
   tid @1 :UInt32;
   name @2 :Data;
+}
+
+struct Dropped {
+  # What a ring, a limit of size or a late start has left out of a process. It is rewritten where it stands.
+  lastStamp @0 :UInt64;          # no chunk that was dropped ends after this
+  chunks @1 :UInt64;             # of them, so many had been written
 }
 
 struct End {

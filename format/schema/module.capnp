@@ -84,6 +84,7 @@ struct Variable {
   outer @4 :Int32;               # the variable that came into scope before it; -1 for none
   lengthSlots @5 :List(Int16);   # byte size of each variable-length array in its type, outermost first
   typeSlot @6 :Int16;            # tells its type, where that differs between instantiations; else format::kNoSlot
+  fieldOffsets @7 :List(UInt16); # for Storage::Fields, where the bytes of each slot belong
 }
 
 struct Site {

@@ -151,6 +151,14 @@ void write(schema::Entry::Builder entry, const ThreadNameEntry& thread) {
 
 ThreadNameEntry read(schema::ThreadName::Reader in) { return {in.getThread(), in.getTid(), asString(in.getName())}; }
 
+void write(schema::Entry::Builder entry, const DroppedEntry& dropped) {
+  auto out = entry.initDropped();
+  out.setLastStamp(dropped.lastStamp);
+  out.setChunks(dropped.chunks);
+}
+
+DroppedEntry read(schema::Dropped::Reader in) { return {in.getLastStamp(), in.getChunks()}; }
+
 void write(schema::Entry::Builder entry, const EndEntry& end) {
   auto out = entry.initEnd();
   out.setEndNs(end.endNs);
@@ -177,10 +185,11 @@ EndEntry read(schema::End::Reader in) {
 
 std::uint64_t checksumOf(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-std::string_view encodeFrame(const Entry& entry, std::string& buffer) {
+std::string_view encodeFrame(const Entry& entry, std::uint64_t number, std::string& buffer) {
   capnp::MallocMessageBuilder message;
   auto root = message.initRoot<schema::Entry>();
   root.setProcess(entry.process);
+  root.setNumber(number);
   std::visit([&](const auto& content) { write(root, content); }, entry.content);
 
   FrameHeader header;
@@ -197,16 +206,17 @@ Result<Entry> decodeEntry(std::string_view message) {
   try {
     capnp::FlatArrayMessageReader reader(asWords(message), limitsFor(message));
     const auto in = reader.getRoot<schema::Entry>();
-    const std::uint32_t process = in.getProcess();
+    const auto entry = [&](auto content) { return Entry{in.getProcess(), read(content), in.getNumber()}; };
     switch (in.which()) {
-      case schema::Entry::START: return Entry{process, read(in.getStart())};
-      case schema::Entry::TABLE: return Entry{process, read(in.getTable())};
-      case schema::Entry::IMAGE: return Entry{process, read(in.getImage())};
-      case schema::Entry::MODULE: return Entry{process, read(in.getModule())};
-      case schema::Entry::ADDRESS: return Entry{process, read(in.getAddress())};
-      case schema::Entry::CHUNK: return Entry{process, read(in.getChunk())};
-      case schema::Entry::THREAD_NAME: return Entry{process, read(in.getThreadName())};
-      case schema::Entry::END: return Entry{process, read(in.getEnd())};
+      case schema::Entry::START: return entry(in.getStart());
+      case schema::Entry::TABLE: return entry(in.getTable());
+      case schema::Entry::IMAGE: return entry(in.getImage());
+      case schema::Entry::MODULE: return entry(in.getModule());
+      case schema::Entry::ADDRESS: return entry(in.getAddress());
+      case schema::Entry::CHUNK: return entry(in.getChunk());
+      case schema::Entry::THREAD_NAME: return entry(in.getThreadName());
+      case schema::Entry::END: return entry(in.getEnd());
+      case schema::Entry::DROPPED: return entry(in.getDropped());
     }
     return badInput("an entry is of an unknown kind");
   } catch (const kj::Exception& error) {

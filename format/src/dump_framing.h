@@ -18,13 +18,15 @@ struct FileHeader {
 };
 
 struct FrameHeader {
+  static constexpr std::uint32_t kIsFiller = 1;  // added to the size of a frame that has no message
+
   std::uint32_t magic = 0xF4A3E1B7;  // lets the reader find the next frame after damage
   std::uint32_t size = 0;            // of the message; a multiple of 8
-  std::uint64_t checksum = 0;        // XXH3 of the message
+  std::uint64_t checksum = 0;        // XXH3 of the message; of a filler, its size once more
 };
 
 /// Returns the whole frame, valid until `buffer` is next used.
-std::string_view encodeFrame(const Entry& entry, std::string& buffer);
+std::string_view encodeFrame(const Entry& entry, std::uint64_t number, std::string& buffer);
 
 /// The entry points into `message`, which must be aligned to 8 bytes.
 [[nodiscard]] Result<Entry> decodeEntry(std::string_view message);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <system_error>
@@ -62,6 +63,13 @@ void DumpReader::scan() {
     searching = !next;
     offset = next ? *next : file_.find(magic, offset + 1);
   }
+  // A search after damage may have found the old copy of an entry that was moved.
+  const auto numberOf = [](const StoredEntry& stored) { return stored.entry.number; };
+  if (!std::ranges::is_sorted(entries_, {}, numberOf)) std::ranges::stable_sort(entries_, {}, numberOf);
+  const auto isCopy = [&](const StoredEntry& a, const StoredEntry& b) {
+    return numberOf(a) == numberOf(b) && isIntact(a) && isIntact(b);
+  };
+  entries_.erase(std::ranges::unique(entries_, isCopy).begin(), entries_.end());
 }
 
 Result<std::uint64_t> DumpReader::readFrame(std::uint64_t offset) {
@@ -69,12 +77,13 @@ Result<std::uint64_t> DumpReader::readFrame(std::uint64_t offset) {
   if (start > file_.size()) return badInput("the file ends inside an entry");
   const auto header = headerAt<FrameHeader>(file_, offset);
   if (header.magic != FrameHeader().magic || offset % 8 != 0) return badInput("no entry starts here");
-  if (header.size > file_.size() - start) return badInput("the file ends inside an entry");
+  const std::uint64_t next = start + (header.size & ~FrameHeader::kIsFiller);
+  if (next > file_.size()) return badInput("the file ends inside an entry");
+  if (header.size % 8 == FrameHeader::kIsFiller && header.checksum == header.size) return next;
   auto entry = decodeEntry(file_.substr(start, header.size));
   if (!entry) return failure(entry);
 
   // A chunk is checked when it is decoded, unless its size leads to no frame.
-  const std::uint64_t next = start + header.size;
   const bool leadsOn = next == file_.size() || (next + sizeof header <= file_.size() &&
                                                 headerAt<FrameHeader>(file_, next).magic == header.magic);
   StoredEntry stored{std::move(*entry), offset};

@@ -84,14 +84,20 @@ void writeVariable(schema::Variable::Builder out, const Variable& variable) {
   out.setStorage(static_cast<std::uint8_t>(variable.storage));
   out.setPlace(variable.place);
   out.setOuter(variable.outer);
+  out.setFieldOffsets(kj::arrayPtr(variable.fieldOffsets.data(), variable.fieldOffsets.size()));
   out.setLengthSlots(kj::arrayPtr(variable.lengthSlots.data(), variable.lengthSlots.size()));
   out.setTypeSlot(variable.typeSlot);
 }
 
 Variable readVariable(schema::Variable::Reader in) {
-  return {in.getName(),    in.getType(),  static_cast<Storage>(in.getStorage()),
-          in.getPlace(),   in.getOuter(), readList(in.getLengthSlots(), std::identity()),
-          in.getTypeSlot()};
+  return {in.getName(),
+          in.getType(),
+          static_cast<Storage>(in.getStorage()),
+          in.getPlace(),
+          in.getOuter(),
+          readList(in.getLengthSlots(), std::identity()),
+          in.getTypeSlot(),
+          readList(in.getFieldOffsets(), std::identity())};
 }
 
 void writeSite(schema::Site::Builder out, const Site& site) {

@@ -34,13 +34,16 @@ class FunctionValidator {
     return slot != kNoSlot && slot >= -function_.temporarySlots && slot < function_.frameSlots;
   }
   [[nodiscard]] bool isSlotOrNone(Slot slot) const { return slot == kNoSlot || isSlot(slot); }
+  static bool isPassedWord(std::int64_t word) { return word >= 0 && word < kMostPassedWords; }
   static bool isInRecord(Slot offset) { return offset >= 0 && std::cmp_less_equal(offset, kSlackBytes); }
 
   [[nodiscard]] bool isValid(const Variable& variable) const {
     const bool placed = variable.storage == Storage::Global
                             ? isIn(variable.place, table_.globals)
                             : isSlot(std::int64_t{variable.place} + (variable.storage == Storage::Object ? 1 : 0));
-    return placed && variable.storage <= Storage::Reference &&
+    return placed && variable.storage <= Storage::Fields &&
+           (variable.fieldOffsets.empty() ||
+            isSlot(static_cast<std::int64_t>(variable.place + variable.fieldOffsets.size() - 1))) &&
            (variable.typeSlot == kNoSlot || (variable.typeSlot >= 0 && isSlot(variable.typeSlot))) &&
            isIn(variable.type, table_.types) && variable.outer >= kNoVariable &&
            variable.outer < &variable - function_.variables.data() &&
@@ -71,6 +74,8 @@ class FunctionValidator {
       case Op::Record: return isInRecord(in.b);
       case Op::Const:
       case Op::Poison: return isSlot(in.to);
+      case Op::Pass: return isPassedWord(in.to) && isSlotOrNone(in.b);
+      case Op::Passed: return isSlot(in.to) && isPassedWord(in.imm);
       case Op::Global: return isSlot(in.to) && isIn(in.imm, table_.globals);
       case Op::Move: return isSlot(in.to) && isSlot(in.a);
       case Op::Take: return isSlot(in.to) && isInRecord(in.b);

@@ -51,9 +51,10 @@ Result<std::unique_ptr<ProcessCollector>> ProcessCollector::start(Shared shared,
   if (!collector->endDescriptor_) return badInput("cannot watch it: {}", lastError());
   collector->memoryDescriptor_ = Descriptor(memfd_create("reel", MFD_CLOEXEC));
   const int descriptor = collector->memoryDescriptor_.get();
-  void* address = ftruncate(descriptor, sizeof(SharedMemory)) != 0
+  const std::size_t bytes = SharedMemory::bytesWith(collector->chunkCount());
+  void* address = ftruncate(descriptor, static_cast<off_t>(bytes)) != 0
                       ? MAP_FAILED
-                      : mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (address == MAP_FAILED) return badInput("cannot make its shared memory: {}", lastError());
 
   SharedMemory& memory = *(collector->memory_ = static_cast<SharedMemory*>(address));
@@ -62,9 +63,7 @@ Result<std::unique_ptr<ProcessCollector>> ProcessCollector::start(Shared shared,
   std::ranges::copy(collector->switches_->ids, memory.functionIds.begin());
   collector->append(format::ProcessEntry{static_cast<std::uint32_t>(pid), commandOf(pid), clockNs(),
                                          clockNs(CLOCK_REALTIME), hello.parent, hello.forkStamp});
-  for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostWorkers); i > 0; --i) {
-    collector->workers_.emplace_back(&ProcessCollector::work, collector.get());
-  }
+  collector->startWorkers(&ProcessCollector::work);
   return collector;
 }
 
@@ -74,7 +73,7 @@ ProcessCollector::~ProcessCollector() {
   memory_->isAbandoned = 1;
   advance(memory_->progress, memory_->waitingThreads);
   pthread_mutex_unlock(&memory_->lifeLock);
-  munmap(memory_, sizeof *memory_);
+  munmap(memory_, SharedMemory::bytesWith(chunkCount()));
 }
 
 void ProcessCollector::work() {
@@ -82,11 +81,21 @@ void ProcessCollector::work() {
   while (!isStopping_) {
     const std::uint32_t seen = memory_->work;
     takeNotes(false);
-    if (drainOneChunk(buffer)) continue;
+    if (memory_->isDraining != 0 && drainOneChunk(buffer)) continue;
     ++memory_->idleWorkers;
     if (!isStopping_) futexWait(memory_->work, seen, kIdleNs);
     --memory_->idleWorkers;
   }
+}
+
+void ProcessCollector::drainAll() {
+  for (std::string buffer; drainOneChunk(buffer);) {
+  }
+}
+
+void ProcessCollector::startWorkers(void (ProcessCollector::*job)()) {
+  for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostWorkers); i > 0; --i)
+    workers_.emplace_back(job, this);
 }
 
 void ProcessCollector::stopWorkers() {
@@ -95,22 +104,26 @@ void ProcessCollector::stopWorkers() {
   for (std::thread& worker : std::exchange(workers_, {})) worker.join();
 }
 
-std::uint32_t ProcessCollector::chunksUsed() const {
-  return std::min<std::uint32_t>(memory_->chunksUsed, memory_->chunks.size());
+Welcome ProcessCollector::welcome() const {
+  return {static_cast<std::uint32_t>(shared_.options.ringBytes / sizeof(Chunk)),
+          shared_.options.from.empty() ? 0U : 1U};
+}
+
+std::uint32_t ProcessCollector::chunkCount() const { return chunkCountFor(kMostStreams, welcome().ringChunks); }
+
+void ProcessCollector::noteDropped() {
+  const std::uint64_t stamp = memory_->lastDroppedStamp;
+  if (stamp == lastDroppedStamp_) return;
+  shared_.dump.noteDropped(index_, stamp);
+  lastDroppedStamp_ = stamp;
 }
 
 // The oldest first, so that a dump that is cut short has no holes.
 bool ProcessCollector::drainOneChunk(std::string& buffer) {
-  std::optional<std::uint32_t> oldest;
-  for (std::uint32_t i = 0, used = chunksUsed(); i < used; ++i) {
-    if (memory_->states[i] == ChunkState::Full &&
-        (!oldest || memory_->chunks[i].endStamp < memory_->chunks[*oldest].endStamp))
-      oldest = i;
-  }
-  if (!oldest) return false;
-  ChunkState full = ChunkState::Full;
-  if (!memory_->states[*oldest].compare_exchange_strong(full, ChunkState::Draining)) return true;
+  const std::optional<std::uint32_t> oldest = memory_->full.take();
+  if (!oldest || *oldest >= chunkCount()) return oldest.has_value();
   takeNotes(false);  // all that the chunk needs was posted before it was full
+  noteDropped();
   writeChunk(memory_->chunks[*oldest], memory_->chunks[*oldest].size, false, buffer);
   memory_->states[*oldest] = ChunkState::Free;
   // A waiting program has left its core to us. Woken for each chunk, it would only take turns with us.
@@ -144,10 +157,12 @@ void ProcessCollector::writeChunk(const Chunk& chunk, std::size_t size, bool isO
   ++chunksWritten_;
 }
 
-void ProcessCollector::writeOpenChunks() {
+/// A full one is left where its thread, or one before it, died on the way to the queue.
+void ProcessCollector::writeChunksLeft() {
   std::string buffer;
-  for (std::uint32_t i = 0; i < chunksUsed(); ++i) {
+  for (std::uint32_t i = 0; i < std::min<std::uint32_t>(memory_->chunksUsed, chunkCount()); ++i) {
     const Chunk& chunk = memory_->chunks[i];
+    if (memory_->states[i] == ChunkState::Full) writeChunk(chunk, chunk.size, false, buffer);
     if (memory_->states[i] != ChunkState::Filling || chunk.streamSlot >= memory_->streams.size()) continue;
     const std::uintptr_t start =
         memory_->address + (chunk.records.data() - reinterpret_cast<const unsigned char*>(memory_));
@@ -160,9 +175,11 @@ void ProcessCollector::finish(std::optional<int> waitStatus) {
   endNs_ = clockNs();
   stopWorkers();
   takeNotes(true);
-  for (std::string buffer; drainOneChunk(buffer);) {
-  }
-  writeOpenChunks();
+  if (memory_->fullChunks > 1) startWorkers(&ProcessCollector::drainAll);
+  drainAll();
+  stopWorkers();
+  writeChunksLeft();
+  noteDropped();
 
   const Fault fault = memory_->fault;
   format::EndEntry end{.endNs = endNs_,
@@ -237,15 +254,17 @@ Result<void> ProcessCollector::takeImage(const fs::path& file, const std::string
 }
 
 void ProcessCollector::takeModule(const Note& note) {
-  const auto off = shared_.tables.functionsOff(note.value);
+  const auto chosen = shared_.tables.functionsChosen(note.value);
   const std::size_t end = std::size_t{note.module} + note.index;
-  if (!off || end > memory_->functionIds.size()) return;
-  append(format::ModuleEntry{note.value, note.module, note.index, *off});
+  if (!chosen || end > memory_->functionIds.size()) return;
+  append(format::ModuleEntry{note.value, note.module, note.index, chosen->off});
   const std::scoped_lock lock(switches_->mutex);
   switches_->ids.resize(std::max(switches_->ids.size(), end));
   for (std::uint32_t id = note.module; id < end; ++id) {
-    const bool isOn = !std::ranges::binary_search(*off, id - note.module);
-    memory_->functionIds[id] = switches_->ids[id] = isOn ? id << 8 | static_cast<std::uint32_t>(format::Tag::Enter) : 0;
+    std::uint32_t word = id << 8 | static_cast<std::uint32_t>(format::Tag::Enter);
+    if (std::ranges::binary_search(chosen->starts, id - note.module)) word |= format::kStartsRecording;
+    memory_->functionIds[id] = switches_->ids[id] =
+        std::ranges::binary_search(chosen->off, id - note.module) ? 0 : word;
   }
 }
 

@@ -42,9 +42,12 @@ class ProcessCollector {
 
   /// For the program. The collector needs it no more.
   Descriptor takeMemoryDescriptor() { return std::move(memoryDescriptor_); }
+  [[nodiscard]] Welcome welcome() const;
   /// Readable once the process has ended.
   [[nodiscard]] int endDescriptor() const { return endDescriptor_.get(); }
   [[nodiscard]] pid_t pid() const { return pid_; }
+  /// Whether it has entered the function that the recording starts from.
+  [[nodiscard]] bool hasBegun() const { return memory_->hasBegun != 0; }
 
   /// Writes all that is left, chunks that were still being filled too. `waitStatus` is known only of our own child.
   void finish(std::optional<int> waitStatus);
@@ -54,16 +57,19 @@ class ProcessCollector {
       : shared_(shared), index_(index), pid_(pid), switches_(std::move(switches)) {}
 
   void work();
+  void drainAll();
+  void startWorkers(void (ProcessCollector::*job)());
   void stopWorkers();
+  void noteDropped();
   bool drainOneChunk(std::string& buffer);
   void writeChunk(const Chunk& chunk, std::size_t size, bool isOpen, std::string& buffer);
-  void writeOpenChunks();
+  void writeChunksLeft();
   void takeNotes(bool isFinal);
   void take(const Note& note);
   void takeModule(const Note& note);
   void takeThreadName(const Note& note);
   [[nodiscard]] Result<void> takeImage(const std::filesystem::path& file, const std::string& name, std::uint64_t bias);
-  [[nodiscard]] std::uint32_t chunksUsed() const;
+  [[nodiscard]] std::uint32_t chunkCount() const;
   void append(decltype(format::Entry::content) content) const { shared_.dump.append({index_, std::move(content)}); }
 
   Shared shared_;
@@ -78,6 +84,7 @@ class ProcessCollector {
   std::uint64_t endNs_ = 0;
   std::map<std::uint64_t, format::ThreadNameEntry> threads_;  // by pthread_t
   std::atomic<std::uint64_t> chunksWritten_ = 0;
+  std::atomic<std::uint64_t> lastDroppedStamp_ = 0;
   std::atomic<bool> isStopping_ = false;
   std::vector<std::thread> workers_;
 };

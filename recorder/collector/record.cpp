@@ -17,6 +17,7 @@ namespace reel::recorder {
 namespace {
 
 constexpr int kStatusAfterSignal = 128;
+static_assert(kLargestRing / sizeof(Chunk) <= kMostRingChunks);
 
 SessionWord randomWord() {
   std::random_device random;
@@ -59,14 +60,19 @@ class LargerStack {
 class Session {
  public:
   Session(const RecordOptions& options, format::DumpWriter& dump)
-      : options_(options), dump_(dump), tables_(dump, options.off) {}
+      : options_(options), dump_(dump), tables_(dump, options) {}
 
   Result<int> run() {
     if (const auto started = listen().and_then([this] { return spawn(); }); !started) return failure(started);
     while (!status_ || !processes_.empty() || !callers_.empty() || acceptCaller()) {
       if (!handleEvents()) break;
     }
-    for (const auto& process : processes_) process->finish(std::nullopt);
+    for (const auto& process : processes_) finish(*process, std::nullopt);
+    if (hasRecorded() && !hasBegun_) {
+      options_.warn(fmt::format("{} {}, so the dump has only the end of the run",
+                                tables_.hasStart() ? "there was no call of" : "no function with hooks is named",
+                                options_.from));
+    }
     const int status = status_.value_or(0);
     return WIFSIGNALED(status) ? kStatusAfterSignal + WTERMSIG(status) : WEXITSTATUS(status);
   }
@@ -136,7 +142,7 @@ class Session {
     processes_.remove_if([&](const auto& process) {
       if (!isReady(process->endDescriptor())) return false;
       if (process->pid() == child_) reap(0);
-      process->finish(process->pid() == child_ ? status_ : std::nullopt);
+      finish(*process, process->pid() == child_ ? status_ : std::nullopt);
       return true;
     });
     callers_.remove_if([&](const Descriptor& caller) {
@@ -146,6 +152,11 @@ class Session {
     });
     if (isReady(listener_.get())) acceptCaller();
     return !isReady(signals_.get()) || handleSignal();
+  }
+
+  void finish(ProcessCollector& process, std::optional<int> waitStatus) {
+    process.finish(waitStatus);
+    hasBegun_ = hasBegun_ || process.hasBegun();
   }
 
   void reap(int flags) {
@@ -180,7 +191,7 @@ class Session {
       return;
     }
     processes_.remove_if([&](const auto& process) {  // the same process, before its exec
-      if (process->pid() == sender.pid) process->finish(std::nullopt);
+      if (process->pid() == sender.pid) finish(*process, std::nullopt);
       return process->pid() == sender.pid;
     });
     auto switches = std::make_shared<ProcessCollector::Switches>();
@@ -197,8 +208,8 @@ class Session {
       return;
     }
     const Descriptor memory = (*process)->takeMemoryDescriptor();
-    char byte = 0;
-    SocketMessage<int> reply(&byte, 1);
+    Welcome welcome = (*process)->welcome();
+    SocketMessage<int> reply(&welcome, sizeof welcome);
     reply.setControl(SCM_RIGHTS, memory.get());
     sendmsg(caller.get(), &reply.header, MSG_NOSIGNAL);
     switches_.push_back(std::move(switches));
@@ -215,6 +226,7 @@ class Session {
   pid_t child_ = 0;
   std::optional<int> status_;
   bool hasExplainedWait_ = false;
+  bool hasBegun_ = options_.from.empty();
   std::list<Descriptor> callers_;
   std::list<std::unique_ptr<ProcessCollector>> processes_;
   std::vector<std::shared_ptr<ProcessCollector::Switches>> switches_;  // of every process so far
@@ -223,7 +235,7 @@ class Session {
 }  // namespace
 
 Result<Outcome> record(const RecordOptions& options) {
-  const auto dump = format::DumpWriter::create(options.dump);
+  const auto dump = format::DumpWriter::create(options.dump, options.mostBytes);
   if (!dump) return failure(dump);
   Session session(options, **dump);
   const Result<int> status = session.run();
@@ -233,6 +245,10 @@ Result<Outcome> record(const RecordOptions& options) {
                                options.command.front()));
   } else if (const auto written = (*dump)->status(); !written) {
     options.warn(written.error().message + "; the dump has the run up to there");
+  } else if (const auto limit = (*dump)->limitReached()) {
+    options.warn(
+        fmt::format("the dump reached its limit of {} MiB, and has only the newest part of the run; --max-size sets it",
+                    *limit >> 20));
   }
   return status.map([&](int code) { return Outcome{code, session.hasRecorded()}; });
 }

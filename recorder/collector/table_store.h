@@ -4,30 +4,37 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "reel/format/dump_writer.h"
+#include "reel/recorder/record.h"
 
 namespace reel::recorder {
 
-/// Puts each module table into the dump once, however many processes load it, and knows which functions are on.
+/// The module tables of all processes. Each goes into the dump once.
 class TableStore {
  public:
-  TableStore(format::DumpWriter& dump, std::vector<std::string> offPatterns)
-      : dump_(dump), offPatterns_(std::move(offPatterns)) {}
+  /// The functions of one table that the options name, in order.
+  struct Chosen {
+    std::vector<std::uint32_t> off;
+    std::vector<std::uint32_t> starts;
+  };
+
+  TableStore(format::DumpWriter& dump, const RecordOptions& options) : dump_(dump), options_(options) {}
 
   [[nodiscard]] Result<void> add(const format::TableEntry& table);
-  /// The indices of the functions whose hooks stay off; nothing if the table is unknown.
-  [[nodiscard]] std::optional<std::vector<std::uint32_t>> functionsOff(std::uint64_t hash) const;
+  /// Nothing for a table that was never added.
+  [[nodiscard]] std::optional<Chosen> functionsChosen(std::uint64_t hash) const;
+  /// Whether any function is one that the recording starts from.
+  [[nodiscard]] bool hasStart() const;
 
  private:
-  [[nodiscard]] Result<std::vector<std::uint32_t>> findOff(const format::TableEntry& table) const;
+  [[nodiscard]] Result<Chosen> choose(const format::TableEntry& table) const;
 
   format::DumpWriter& dump_;
-  std::vector<std::string> offPatterns_;
+  const RecordOptions& options_;
   mutable std::mutex mutex_;
-  std::map<std::uint64_t, std::vector<std::uint32_t>> off_;
+  std::map<std::uint64_t, Chosen> chosen_;
 };
 
 }  // namespace reel::recorder

@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "runtime/guards.h"
-#include "shared/session.h"
 
 // System calls are made directly: libc's wrappers are cancellation points, and a program may have replaced them.
 
@@ -25,29 +24,29 @@ SessionWord socketName;
 SessionWord secret;
 constinit std::atomic<std::uint32_t> nextFunctionId = 1;
 
-std::size_t mappedBytes() {
-  return sizeof(SharedMemory) - sizeof SharedMemory::chunks + connection.chunkCount * sizeof(Chunk);
-}
+std::size_t mappedBytes() { return SharedMemory::bytesWith(connection.chunkCount()); }
 
 /// Returns the descriptor of the shared memory, or -1.
 int greet(int socket, std::int32_t parent, std::uint64_t forkStamp) {
   if (socket < 0) return -1;
   const Hello hello{secret, format::kEncoding, parent, forkStamp};
-  char byte = 0;
-  SocketMessage<int> reply(&byte, 1);
+  SocketMessage<int> reply(&connection.welcome, sizeof(Welcome));
   int memory = -1;
   if (syscall(SYS_sendto, socket, &hello, sizeof hello, MSG_NOSIGNAL, nullptr, 0) != sizeof hello ||
-      syscall(SYS_recvmsg, socket, &reply.header, MSG_CMSG_CLOEXEC) != 1 || !reply.getControl(SCM_RIGHTS, memory)) {
+      syscall(SYS_recvmsg, socket, &reply.header, MSG_CMSG_CLOEXEC) != sizeof(Welcome) ||
+      !reply.getControl(SCM_RIGHTS, memory)) {
     memory = -1;
   }
   syscall(SYS_close, socket);
   return memory;
 }
 
-void adopt(void* address) {
+void adopt(void* address, bool hasBegun) {
   madvise(address, mappedBytes(), MADV_DONTDUMP);
   connection.memory = static_cast<SharedMemory*>(address);
   connection.memory->address = reinterpret_cast<std::uintptr_t>(address);
+  connection.memory->hasBegun = hasBegun ? 1 : 0;
+  connection.memory->isDraining = hasBegun && connection.welcome.ringChunks == 0 ? 1 : 0;
   connection.pid = getpid();
 }
 
@@ -83,9 +82,9 @@ bool join(char** environment) {
   const int memory = greet(dial(), -1, 0);
   if (memory < 0) return false;
   for (std::uint32_t streams = kMostStreams; streams >= kMostFullChunks && connection.memory == nullptr; streams /= 4) {
-    connection.chunkCount = streams + 2 * kMostFullChunks;
+    connection.streamCount = streams;
     void* address = mmap(nullptr, mappedBytes(), PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    if (address != MAP_FAILED) adopt(address);
+    if (address != MAP_FAILED) adopt(address, connection.welcome.startsLate == 0);
   }
   syscall(SYS_close, memory);
   return connection.memory != nullptr;
@@ -99,7 +98,7 @@ int dial() {
   return -1;
 }
 
-void rejoinInChild(int socket, std::int32_t parent, std::uint64_t forkStamp) {
+void rejoinInChild(int socket, std::int32_t parent, std::uint64_t forkStamp, bool hasBegun) {
   const int memory = greet(socket, parent, forkStamp);
   const int access = PROT_READ | PROT_WRITE;
   const bool isShared =
@@ -109,7 +108,7 @@ void rejoinInChild(int socket, std::int32_t parent, std::uint64_t forkStamp) {
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED) {
     connection.memory->isAbandoned = 1;
   }
-  adopt(connection.memory);
+  adopt(connection.memory, hasBegun);
   connection.memory->stamps = forkStamp;
 }
 

@@ -3,14 +3,18 @@
 
 #include <cstdint>
 
+#include "shared/session.h"
 #include "shared/shared_memory.h"
 
 namespace reel::runtime {
 
 struct Connection {
   recorder::SharedMemory* memory = nullptr;  // null unless the process has joined a recording
-  std::uint32_t chunkCount = 0;
+  recorder::Welcome welcome;
+  std::uint32_t streamCount = 0;
   int pid = 0;
+
+  [[nodiscard]] std::uint32_t chunkCount() const { return recorder::chunkCountFor(streamCount, welcome.ringChunks); }
 };
 extern constinit Connection connection;
 
@@ -20,7 +24,7 @@ bool join(char** environment);
 /// The parent dials before fork(), so that the collector expects the child even if the parent ends at once.
 int dial();
 /// Puts the child's own shared memory where the parent's was. If that fails, the child's records go nowhere.
-void rejoinInChild(int socket, std::int32_t parent, std::uint64_t forkStamp);
+void rejoinInChild(int socket, std::int32_t parent, std::uint64_t forkStamp, bool hasBegun);
 
 /// False once the collector has gone.
 bool isCollecting();

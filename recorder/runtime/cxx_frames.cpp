@@ -126,7 +126,8 @@ __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsig
   OpenCalls& calls = Writer::of(&streamWithRoom()).calls;
   const bool isCallback = name != 0 && !calls.isIdle() && !calls.arrive(name) && name != format::kExternalName &&
                           (calls.flags() & format::kReachFlags) != 0;
-  const unsigned id = module->ids[function];
+  unsigned id = module->ids[function];
+  if ((id & format::kStartsRecording) != 0) id = __reel_enter(id);
   if (id == 0) {  // it still records its stores, as library code does
     calls.raise(format::kHidesBirths);
     return nullptr;

@@ -7,14 +7,14 @@
 #include <cstring>
 
 #include "reel/format/records.h"
-#include "shared/hooks.h"
+#include "runtime/thread.h"
 
 namespace reel::runtime {
 
 /// The calling thread's stream, with room for kSlackBytes.
 [[gnu::always_inline]] inline __reel_stream& streamWithRoom() {
   if (__reel_current->cursor > __reel_current->limit) [[unlikely]]
-    __reel_enter();
+    writerWithRoom();
   return *__reel_current;
 }
 

@@ -1,17 +1,61 @@
 // What hooks call when their chunk is full, or the stack is not as they left it.
+#include <cstdarg>
+#include <cstring>
 #include <utility>
 
+#include "runtime/connection.h"
 #include "runtime/thread.h"
 
 using namespace reel;
 using runtime::Writer;
 
-void __reel_enter() {
-  Writer& writer = runtime::currentWriter();
-  if (writer.isFull()) writer.nextChunk(format::ChunkEnding::InCall);
+namespace {
+
+/// The record that follows must be in the same chunk.
+void addPasses(std::uint32_t function, int count, std::va_list words) {
+  Writer& writer = runtime::writerWithRoom();
+  const format::PassesRecord record{.function = function, .wordCount = static_cast<std::uint8_t>(count)};
+  auto* out = static_cast<unsigned char*>(mempcpy(writer.stream()->cursor, &record, sizeof record));
+  for (int i = 0; i < count; ++i) {
+    const unsigned long word = va_arg(words, unsigned long);
+    out = static_cast<unsigned char*>(mempcpy(out, &word, sizeof word));
+  }
+  writer.publish(out);
 }
 
-void __reel_check() { runtime::currentWriter().nextChunk(format::ChunkEnding::AtCheck); }
+}  // namespace
+
+unsigned __reel_enter(unsigned id) {
+  Writer& writer = runtime::writerWithRoom();
+  if ((id & format::kStartsRecording) == 0) return id;
+  id &= ~format::kStartsRecording;
+  runtime::connection.memory->functionIds[id >> 8] = id;
+  writer.beginRecording();
+  return id;
+}
+
+// NOLINTBEGIN(cert-dcl50-cpp): C calls these, and needs no array for them in its frames.
+unsigned __reel_enter_with(unsigned id, int count, ...) {
+  id = __reel_enter(id);
+  std::va_list words;
+  va_start(words, count);
+  addPasses(id >> 8, count, words);
+  va_end(words);
+  return id;
+}
+
+void __reel_resume_with(__reel_frame* frame, int count, ...) {
+  __reel_resume(frame, nullptr);
+  std::va_list words;
+  va_start(words, count);
+  addPasses(0, count, words);
+  va_end(words);
+}
+// NOLINTEND(cert-dcl50-cpp)
+
+void __reel_check() {
+  if (Writer& writer = runtime::currentWriter(); writer.isFull()) writer.nextChunk(format::ChunkEnding::AtCheck);
+}
 
 int __reel_resume(__reel_frame* frame, const unsigned char* before) {
   Writer& writer = runtime::currentWriter();

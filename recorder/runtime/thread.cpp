@@ -18,8 +18,8 @@ namespace reel::runtime {
 namespace {
 
 /// It is always full, so a thread's first hook calls the runtime.
-constinit unsigned char nowhere[2];  // NOLINT(modernize-avoid-c-arrays)
-constinit __reel_stream unattached{&nowhere[1], &nowhere[0]};
+constinit unsigned char nowhere;
+constinit __reel_stream unattached{&nowhere};
 
 constexpr std::size_t kMostLevels = 16;
 constexpr std::size_t kSignalStackBytes = std::size_t{256} * 1024;
@@ -42,6 +42,7 @@ struct Thread {
   std::int32_t forkParent = -1;
   std::uint64_t forkStamp = 0;
   std::uint64_t forkMask = 0;
+  bool hadBegunAtFork = false;
   std::array<Level, kMostLevels> levels{};
 };
 
@@ -107,6 +108,7 @@ void beforeFork() {
       blockSignals();  // a handler that ran after the stamp would be in the child's memory, and not in its past
   self.forkSocket = isCollecting() ? dial() : -1;
   self.forkParent = connection.memory->process;
+  self.hadBegunAtFork = connection.memory->hasBegun != 0;
   self.forkStamp = __reel_current == &unattached ? nextStamp() : currentWriter().stamp();
   for (const Level& level : self.levels) {
     if (level.writer != nullptr) level.writer->saveForFork();
@@ -121,7 +123,7 @@ void afterForkInParent() {
 
 void afterForkInChild() {
   const KeepErrno guard;
-  rejoinInChild(self.forkSocket, self.forkParent, self.forkStamp);
+  rejoinInChild(self.forkSocket, self.forkParent, self.forkStamp, self.hadBegunAtFork);
   Writer::forgetAllInChild();
   for (const Level& level : self.levels) {
     if (level.writer != nullptr) level.writer->restoreInChild(level.writer->level() < self.level);
@@ -156,6 +158,12 @@ Writer& currentWriter() {
   }
   __reel_current = level.writer->stream();
   return *level.writer;
+}
+
+Writer& writerWithRoom() {
+  Writer& writer = currentWriter();
+  if (writer.isFull()) writer.nextChunk(format::ChunkEnding::InCall);
+  return writer;
 }
 
 bool isOnLiveStack(const volatile void* address, std::size_t size) {

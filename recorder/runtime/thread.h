@@ -15,6 +15,8 @@ std::uint32_t threadNumber();
 
 /// The writer for the code that is running, made if need be.
 Writer& currentWriter();
+/// The same, with room for kSlackBytes.
+[[gnu::cold]] Writer& writerWithRoom();
 
 /// Whether the address is on the stack that the thread was born with, which stays mapped.
 bool isOnOwnStack(const void* address);

@@ -7,6 +7,7 @@
 #include <new>
 #include <utility>
 
+#include "runtime/chunk_pool.h"
 #include "runtime/connection.h"
 #include "runtime/guards.h"
 #include "runtime/keyframe.h"
@@ -23,29 +24,6 @@ constinit std::array<Writer, kMostStreams> writers;
 constinit std::atomic<std::uint32_t> writersUsed;
 constinit std::atomic<std::uint32_t> streamIds;
 
-bool hasFewFullChunks(std::uint32_t /*unused*/) { return connection.memory->fullChunks < kMostFullChunks; }
-
-void raiseTo(std::atomic<std::uint32_t>& mark, std::uint32_t value) {
-  for (std::uint32_t seen = mark; seen < value && !mark.compare_exchange_weak(seen, value);) {
-  }
-}
-
-std::size_t indexOf(const Chunk* chunk) { return chunk - connection.memory->chunks.data(); }
-
-/// The lowest free one, whose pages are the likeliest to be in the cache. There are more chunks than streams.
-Chunk* takeChunk() {
-  SharedMemory& memory = *connection.memory;
-  for (std::uint32_t i = 0;; i = (i + 1) % connection.chunkCount) {
-    ChunkState state = memory.states[i].load(std::memory_order_relaxed);
-    const bool isAvailable = state == ChunkState::Free || (state != ChunkState::Filling && !isCollecting());
-    if (isAvailable && memory.states[i].compare_exchange_strong(state, ChunkState::Filling)) {
-      raiseTo(memory.chunksUsed, i + 1);
-      return &memory.chunks[i];
-    }
-    if (i + 1 == connection.chunkCount) waitUntil(hasFewFullChunks, 0);
-  }
-}
-
 struct PrivateStream {
   Writer writer;
   StreamSlot slot;
@@ -57,7 +35,7 @@ struct PrivateStream {
 Writer& Writer::create(std::uint32_t thread, std::uint32_t level) {
   SharedMemory& memory = *connection.memory;
   Writer* writer = nullptr;
-  for (std::uint32_t i = 0; writer == nullptr && i < connection.chunkCount - 2 * kMostFullChunks; ++i) {
+  for (std::uint32_t i = 0; writer == nullptr && i < connection.streamCount; ++i) {
     if (writers[i].isTaken_ || writers[i].isTaken_.exchange(true)) continue;
     raiseTo(writersUsed, i + 1);
     writer = &writers[i];
@@ -114,12 +92,11 @@ void Writer::openChunk() {
   chunk.interruptCount = 0;
   chunk.startStamp = nextStamp();
   chunk.startNs = clockNs();
-  stream()->limit = chunk.records.end() - format::kSlackBytes;
+  stream()->limit = limit_ = chunk.records.end() - format::kSlackBytes;
   publish(writeKeyframe(chunk.records.data(), *stream(), {.withObjects = true}));
 }
 
 void Writer::closeChunk(ChunkEnding ending) {
-  SharedMemory& memory = *connection.memory;
   if (!isShared_ || (ending != ChunkEnding::Last && !isCollecting())) return;  // the same chunk is filled again
   Chunk& chunk = *std::exchange(chunk_, nullptr);
   chunk.ending = ending;
@@ -128,25 +105,28 @@ void Writer::closeChunk(ChunkEnding ending) {
   chunk.size = stream()->cursor - chunk.records.data();
   chunk.endStamp = nextStamp();
   chunk.endNs = clockNs();
-  if (std::exchange(discardsChunk_, false)) {
-    memory.states[indexOf(&chunk)] = ChunkState::Free;
-    return;
-  }
-  ++memory.fullChunks;
-  memory.states[indexOf(&chunk)].store(ChunkState::Full, std::memory_order_release);
+  if (std::exchange(discardsChunk_, false)) return discardChunk(&chunk);
+  handOver(&chunk);
   stream()->cursor = nullptr;  // if the process dies now, the collector takes no later chunk for begun
-  advance(memory.work, memory.idleWorkers, 1);
 }
 
 void Writer::nextChunk(ChunkEnding ending) {
   const Uninterrupted guard;
   closeChunk(ending);
-  if (!waitUntil(hasFewFullChunks, 0)) switchAllOff();
+  if (!waitForCollector()) switchAllOff();
+  openChunk();
+}
+
+void Writer::beginRecording() {
+  const Uninterrupted guard;
+  if (connection.memory->hasBegun.exchange(1) != 0) return;
+  closeChunk(ChunkEnding::InCall);
+  beginKeeping();
   openChunk();
 }
 
 void Writer::keyframe(bool unwinds) {
-  if (stream()->limit - stream()->cursor < kLargestKeyframeBytes) nextChunk(ChunkEnding::InCall);
+  if (isFull() || limit_ - stream()->cursor < kLargestKeyframeBytes) nextChunk(ChunkEnding::InCall);
   publish(writeKeyframe(stream()->cursor, *stream(), {.unwinds = unwinds}));
 }
 
@@ -218,7 +198,8 @@ std::uint32_t Writer::beginInterrupt() {
   if (count < chunk.interrupts.size() && (count == 0 || chunk.interrupts[count - 1].offset != offset)) {
     chunk.interrupts[chunk.interruptCount++] = {offset, nextStamp()};
   }
-  if (count > chunk.interrupts.size() / 2) stream()->limit = chunk.records.data();  // the next check ends the chunk
+  if (count > chunk.interrupts.size() / 2)
+    stream()->limit = limit_ = chunk.records.data();  // the next check ends the chunk
   return count;
 }
 
@@ -245,13 +226,13 @@ void Writer::restoreInChild(bool isInterrupted) {
   isTaken_ = true;
   if (isShared_) {
     chunk_ = savedChunk_;
-    connection.memory->states[indexOf(chunk_)] = ChunkState::Filling;
-    raiseTo(connection.memory->chunksUsed, indexOf(chunk_) + 1);
+    reclaimChunk(chunk_);
   }
   discardsChunk_ = isInterrupted;
   if (isInterrupted) {
     chunk_->streamSlot = kMostStreams;
-    stream()->cursor = chunk_->records.data() + 1;
+    limit_ = chunk_->records.data();
+    stream()->cursor = limit_ + 1;
   } else {
     openChunk();
   }

@@ -24,15 +24,20 @@ class Writer {
   [[nodiscard]] __reel_stream* stream() const { return &slot_->stream; }
   [[nodiscard]] std::uint32_t level() const { return level_; }
   [[nodiscard]] const recorder::Chunk& chunk() const { return *chunk_; }
-  [[nodiscard]] bool isFull() const { return stream()->cursor > stream()->limit; }
+  /// Also gives the stream back its limit, which hooks take away to bring about a call of the runtime.
+  [[nodiscard]] bool isFull() const { return stream()->cursor > (stream()->limit = limit_); }
 
   /// Hands the chunk to the collector, and starts the next with a keyframe. May wait for the collector.
   void nextChunk(format::ChunkEnding ending);
+  /// The function that the recording starts from is about to be entered.
+  void beginRecording();
   /// Tells replay what the stack is, after it changed in a way that records do not show.
   void keyframe(bool unwinds);
   /// The same, where `frame` runs again and is not the top one.
   void returnTo(__reel_frame* frame);
 
+  /// The records up to here are whole.
+  void publish(unsigned char* cursor) const;
   void add(const void* bytes, std::size_t size);
   template <class Record>
   void add(const Record& record) {
@@ -63,11 +68,11 @@ class Writer {
  private:
   void openChunk();
   void closeChunk(format::ChunkEnding ending);
-  void publish(unsigned char* cursor) const;
 
   recorder::StreamSlot* slot_ = nullptr;
   recorder::Chunk* chunk_ = nullptr;
   recorder::Chunk* savedChunk_ = nullptr;
+  unsigned char* limit_ = nullptr;
   __reel_stream savedStream_{};
   std::uint32_t id_ = 0;
   std::uint32_t sequence_ = 0;

@@ -24,6 +24,12 @@ struct Hello {
   std::uint64_t forkStamp = 0;
 };
 
+/// What the process is to keep. It comes with the descriptor.
+struct Welcome {
+  std::uint32_t ringChunks = 0;  // 0 for all, on disk
+  std::uint32_t startsLate = 0;  // nothing until it enters a function whose id has kStartsRecording
+};
+
 struct SessionAddress {
   explicit SessionAddress(const SessionWord& name) { std::memcpy(&address.sun_path[1], name.data(), name.size()); }
   [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }

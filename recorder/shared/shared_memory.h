@@ -9,9 +9,11 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <climits>
 #include <cstdint>
 #include <ctime>
+#include <optional>
 
 #include "reel/format/records.h"
 #include "shared/hooks.h"
@@ -22,13 +24,41 @@ namespace reel::recorder {
 inline constexpr std::uint32_t kMostStreams = 8192;
 /// The program waits when this many chunks are full. Few enough that they stay in the cache.
 inline constexpr std::uint32_t kMostFullChunks = 32;
+inline constexpr std::uint32_t kMostRingChunks = 65536;
+
+/// A process has one for each stream, and those that may be full.
+constexpr std::uint32_t chunkCountFor(std::uint32_t streams, std::uint32_t ringChunks) {
+  return streams + ringChunks + 2 * kMostFullChunks;
+}
+inline constexpr std::uint32_t kMostChunks = chunkCountFor(kMostStreams, kMostRingChunks);
 
 /// A chunk goes round these states, and in each it has one owner.
 enum class ChunkState : std::uint32_t {
-  Free,      // nobody
-  Filling,   // one thread of the program
-  Full,      // nobody; stored with release, and claimed with acquire
-  Draining,  // one thread of the collector
+  Free,     // nobody
+  Filling,  // one thread of the program
+  Full,     // the queue, and then whoever takes it from there
+};
+
+/// The numbers of full chunks, oldest first. Any thread of either process adds and takes.
+class ChunkQueue {
+ public:
+  void add(std::uint32_t chunk) {
+    const std::uint32_t ticket = added_++;
+    slots_[ticket % slots_.size()].store(std::uint64_t{ticket + 1} << 32 | chunk, std::memory_order_release);
+  }
+  /// Nothing if it is empty, or the oldest is still being added.
+  std::optional<std::uint32_t> take() {
+    for (std::uint32_t ticket = taken_;;) {
+      const std::uint64_t slot = slots_[ticket % slots_.size()].load(std::memory_order_acquire);
+      if (slot >> 32 != ticket + 1) return std::nullopt;
+      if (taken_.compare_exchange_weak(ticket, ticket + 1)) return static_cast<std::uint32_t>(slot);
+    }
+  }
+
+ private:
+  std::atomic<std::uint32_t> added_;
+  std::atomic<std::uint32_t> taken_;
+  std::array<std::atomic<std::uint64_t>, std::bit_ceil(kMostChunks)> slots_;
 };
 
 struct Interrupt {
@@ -102,6 +132,9 @@ struct SharedMemory {
   std::atomic<std::uint32_t> waitingThreads;
   std::atomic<std::uint32_t> fullChunks;
   std::atomic<std::uint32_t> chunksUsed;  // no chunk past these has left the state Free
+  std::atomic<std::uint32_t> isDraining;  // otherwise the program fills its oldest chunks again
+  std::atomic<std::uint32_t> hasBegun;    // a function that the recording starts from has been entered
+  std::atomic<std::uint64_t> lastDroppedStamp;
   std::atomic<std::uint32_t> notesPosted;
   std::atomic<std::uint32_t> lostThreads;
   std::uint64_t address;  // of this memory, in the program
@@ -111,12 +144,17 @@ struct SharedMemory {
   alignas(64) std::atomic<std::uint64_t> stamps;
 
   alignas(64) std::array<NoteSlot, 4096> notes;
-  std::array<std::atomic<ChunkState>, kMostStreams + 2 * kMostFullChunks> states;
+  std::array<std::atomic<ChunkState>, kMostChunks> states;
+  ChunkQueue full;
   std::array<StreamSlot, kMostStreams> streams;
   /// The collector switches a function's hooks by its entry here.
   std::array<std::uint32_t, 1U << format::kFunctionIdBits> functionIds;
-  /// A process that is short of address space maps only the first of these.
-  std::array<Chunk, kMostStreams + 2 * kMostFullChunks> chunks;
+  /// Only the first of these exist, and a process that is short of address space maps fewer still.
+  std::array<Chunk, kMostChunks> chunks;
+
+  static constexpr std::size_t bytesWith(std::uint32_t chunkCount) {
+    return sizeof(SharedMemory) - (kMostChunks - chunkCount) * sizeof(Chunk);
+  }
 };
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
 

@@ -4,6 +4,7 @@
 
 #include "effects/effect_text.h"
 #include "rewrite/function_rewriter.h"
+#include "rewrite/hook_text.h"
 
 namespace reel::instrumenter {
 
@@ -99,6 +100,8 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
   // A function of this unit records its arguments itself.
   const bool isOwn =
       invocation.callee != nullptr && invocation.callee->isDefined() && !unit_.isLibraryFunction(*invocation.callee);
+  const Passing passing = isOwn ? unit_.passingOf(*invocation.callee) : Passing();
+  const bool isUnexpected = passing.arguments && !passArguments(invocation);
   std::vector<std::string> texts;
   for (Value& argument : invocation.arguments) {
     const bool namesFunctions = call.callee == "__builtin_tgmath";  // they must stay names
@@ -119,9 +122,12 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
 
   const QualType type = node->getType();
   const std::string result = type->isVoidType() ? "" : out_.newName();
-  CallText text{.call = fmt::format("{}{}{}({});", source_.marker(node->getExprLoc()),
-                                    result.empty() ? "" : "__auto_type " + result + "=", invocation.calleeText,
-                                    fmt::join(texts, ",")),
+  std::string called = fmt::format("{}({})", invocation.calleeText, fmt::join(texts, ","));
+  if (passing.arguments && unit_.formOf(declaration_) == Form::Guarded)
+    called = fmt::format("(__rT?{}:{}({}))", called, call.callee, fmt::join(texts, ","));
+  CallText text{.before = std::string(isUnexpected ? kUnexpected : ""),
+                .call = fmt::format("{}{}{};", source_.marker(node->getExprLoc()),
+                                    result.empty() ? "" : "__auto_type " + result + "=", called),
                 .tailCall = tailCallText(invocation),
                 .isAlwaysTailCall = node == forcedTailCall_};
   if (invocation.callee != nullptr && returnsTwice(*invocation.callee))
@@ -141,10 +147,16 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
   if (call.kind == CallKind::Indirect) addIndirectEffects(invocation, result, text);
 
   const auto shape = types_.shapeOf(type);
-  const bool recordsResult = shape && (use == Use::Value || !isOwn);
+  const bool takesResult = passing.result && use == Use::Value;
+  const bool recordsResult = shape && !takesResult && (use == Use::Value || !isOwn);
   if (recordsResult) call.resultType = types_.indexOf(type);
+  if (takesResult) {
+    text.passedResult = wordsText(result, type);
+    text.passedWords = types_.wordsOf(type).size();
+  }
   out_.setPosition(unit_.positionOf(node->getExprLoc()));
   out_.call(std::move(call), text);
+  if (std::size_t word = 0; takesResult) return takePassed(result, type, word);
   return {result.empty() ? "((void)0)" : result, recordsResult ? out_.record(result, *shape) : Operand(), type};
 }
 

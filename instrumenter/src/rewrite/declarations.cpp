@@ -32,6 +32,7 @@ unsigned declaratorStart(const Decl& declaration, const SourceText& source) {
 Place placeOf(const Local& local) {
   return {.object = local.declaration->getNameAsString(),
           .type = local.declaration->getType(),
+          .slotVariable = local.isInSlots() ? &local : nullptr,
           .address = {Operand::inSlot(local.slot)},
           .isNamed = true};
 }
@@ -69,6 +70,8 @@ void FunctionRewriter::describeVariables() {
         {variable != nullptr ? variable->getNameAsString() : "",
          variable != nullptr ? types_.indexOf(variable->getType()) : format::kVoidType, local.storage,
          local.storage == Storage::Global ? unit_.globalIndex(*variable) : local.slot, local.outer, local.lengthSlots});
+    for (const Leaf& leaf : local.storage == Storage::Fields ? local.words : std::vector<Leaf>())
+      function_.variables.back().fieldOffsets.push_back(leaf.offset);
     // An object needs an address. The keyword changes nothing else, so the plain body may lose it too.
     if (variable == nullptr || local.storage != Storage::Object || variable->getStorageClass() != SC_Register) continue;
     for (const Token& token : source_.tokensIn(source_.spanOf({variable->getBeginLoc(), variable->getLocation()}))) {
@@ -86,6 +89,7 @@ std::string FunctionRewriter::body(std::string_view whenOff) {
     if (out_.isReachable()) {
       step(block->getRBracLoc());
       leaveTo(format::kNoVariable);
+      passResult(nullptr);
       out_.leave({});
     }
     out_.put("}}{}", declaration_.isMain() && declaration_.getReturnType()->isIntegerType() ? "return 0;" : "");
@@ -106,28 +110,34 @@ std::string FunctionRewriter::body(std::string_view whenOff) {
 
 void FunctionRewriter::enterFunction() {
   out_.setPosition(unit_.positionOf(declaration_.getLocation()));
-  out_.enter();
+  const bool isPassed = unit_.passingOf(declaration_).arguments;
+  std::string words;
+  std::size_t count = 0;
+  for (const ParmVarDecl* parameter : declaration_.parameters()) {
+    words += wordsText(parameter->getNameAsString(), parameter->getType());
+    count += types_.wordsOf(parameter->getType()).size();
+  }
+  isPassed ? out_.enterWith(words, count) : out_.enter();
+
+  std::size_t word = 0;
+  std::vector<const Local*> unrecorded;  // objects, which may need the runtime, and so the whole frame
   const std::vector<const Local*> variables = locals_.onlyIn(locals_.functionScope(), format::kNoVariable);
   for (const Local* local : llvm::reverse(variables)) {
     if (local == locals_.literalStorage()) {
       out_.forgetInReplay(local->slot);
       out_.locate(local->slot, "__rL", Operand::constant(locals_.literalBytes()), "sizeof __rL");
     } else if (local->declaration == nullptr || local->declaration->getName().empty()) {
-      out_.poison(local->slot);
-    } else if (local->storage == Storage::Slot) {
-      out_.assign(local->slot, {}, local->declaration->getName(),
-                  types_.shapeOf(local->declaration->getType()).value_or(Shape()));
+      forget({local});
+      continue;
     } else {
-      out_.forgetInReplay(local->slot);
-      locate(*local);
+      const Place own = placeOf(*local);
+      const Value given = isPassed ? takePassed(own.object, own.type, word) : Value{.type = own.type};
+      if (!initialize(*local, given)) unrecorded.push_back(local);
+      recordLengths(*local);
     }
-    if (local->declaration != nullptr) recordLengths(*local);
   }
   enterScope(locals_.functionScope());
-  for (const Local* local : variables) {
-    if (local->storage == Storage::Object && local->declaration != nullptr && !local->declaration->getName().empty())
-      captureStore(placeOf(*local));
-  }
+  for (const Local* local : unrecorded) captureStore(placeOf(*local));
   out_.flush();
 }
 
@@ -165,7 +175,7 @@ void FunctionRewriter::leaveTo(Scope target) {
 
 void FunctionRewriter::forget(const std::vector<const Local*>& variables) {
   for (const Local* local : variables) {
-    out_.poison(local->slot);
+    for (format::Slot slot = local->slot; slot < local->endSlot(); ++slot) out_.poison(slot);
     for (const format::Slot length : local->lengthSlots) out_.poison(length);
   }
 }
@@ -176,6 +186,19 @@ void FunctionRewriter::locate(const Local& local) {
   // An array that takes its length from its initialiser has no sizeof inside it.
   out_.locate(local.slot, "&" + name, size ? Operand::constant(*size) : Operand(),
               size ? std::to_string(*size) : "sizeof " + name);
+}
+
+/// Returns false for an object whose bytes have yet to be recorded.
+bool FunctionRewriter::initialize(const Local& local, const Value& initial, bool isLocated) {
+  const Place own = placeOf(local);
+  if (local.isInSlots()) return assignSlots(own, initial), true;
+  if (!isLocated) out_.forgetInReplay(local.slot);
+  locate(local);
+  const auto shape = types_.shapeOf(own.type);
+  if (!shape || initial.operand.isOpaque()) return storeFields(own, initial);
+  out_.audit(initial.operand, own.object, *shape);
+  out_.store(own.address, initial.operand, *shape);
+  return true;
 }
 
 void FunctionRewriter::recordLengths(const Local& local) {
@@ -247,7 +270,6 @@ void FunctionRewriter::declarations(const DeclStmt* node) {
 void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator, std::string_view specifiers) {
   const Local& local = *locals_.find(&variable);
   const Expr* initializer = variable.getInit();
-  const auto shape = types_.shapeOf(variable.getType());
   out_.checkIfDue();
   if (variable.hasAttr<CleanupAttr>()) out_.guardCleanup();
   // In an initialiser's calls the variable is in scope, and its slot still has the last owner's value.
@@ -261,13 +283,10 @@ void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator,
   if (isSeenEarly) forget({&local});
   enterScope(local.index);
   initializing_.push_back(&local);
-  Operand initial;
-  if (initializer != nullptr && shape && !isa<InitListExpr>(initializer)) {
-    const std::string text = enclosed([&] {
-      const Value computed = value(initializer);
-      initial = computed.operand;
-      return computed.text;
-    });
+  Value initial{.type = variable.getType()};
+  if (initializer != nullptr && !types_.wordsOf(variable.getType()).empty() && !isa<InitListExpr>(initializer)) {
+    const std::string text = enclosed([&] { return (initial = value(initializer)).text; });
+    initial.text = variable.getNameAsString();
     edits.push_back({source_.spanOf(initializer->getSourceRange()), text});
   } else if (initializer != nullptr) {
     initializerEdits(initializer, edits);
@@ -279,19 +298,11 @@ void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator,
     out_.put("_Static_assert(sizeof {}=={},\"Clang sees another type\");", variable.getNameAsString(), *size);
   }
 
-  if (local.storage == Storage::Slot) {
-    if (initializer != nullptr) out_.assign(local.slot, initial, variable.getName(), shape.value_or(Shape()));
-    if (initializer == nullptr) out_.poison(local.slot);
-  } else {
-    if (!isSeenEarly) out_.forgetInReplay(local.slot);
-    locate(local);
-    if (!initial.isOpaque() && shape) {
-      out_.audit(initial, variable.getName(), *shape);
-      out_.store(placeOf(local).address, initial, *shape);
-    }
-  }
+  const bool isEmpty = local.isInSlots() && initializer == nullptr;
+  if (isEmpty) forget({&local});
+  const bool isRecorded = isEmpty || initialize(local, initial, isSeenEarly);
   recordLengths(local);
-  if (local.storage == Storage::Object && initializer != nullptr && initial.isOpaque()) captureStore(placeOf(local));
+  if (!isRecorded && initializer != nullptr) captureStore(placeOf(local));
 }
 
 void FunctionRewriter::lengthEdits(const Decl& declaration, std::vector<Edit>& edits) {

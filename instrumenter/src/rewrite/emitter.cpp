@@ -151,7 +151,10 @@ Operand Emitter::resolve(Address address) {
 Instruction* Emitter::lastDefinition(Operand value) {
   if (!value.isTemporary() || function_.code.size() <= fence_) return nullptr;
   Instruction& last = function_.code.back();
-  return last.to == value.slot && (isPure(last.op) || last.op == Op::Take || last.op == Op::Load) ? &last : nullptr;
+  return last.to == value.slot &&
+                 (isPure(last.op) || last.op == Op::Take || last.op == Op::Load || last.op == Op::Passed)
+             ? &last
+             : nullptr;
 }
 
 void Emitter::discard(Operand value) {
@@ -230,11 +233,15 @@ void Emitter::audit(Address derived, std::string_view text) {
 
 std::string Emitter::slotText(Slot slot) { return fmt::format("__rF.s[{}]", slot); }
 
+std::string Emitter::wordText(std::string_view text, Shape shape) {
+  return shape.isFloat ? fmt::format("(unsigned long)((__reel_w{}){{{}}}).bits", 8 * sizeOf(shape.scalar), text)
+                       : fmt::format("(unsigned long)({})", text);
+}
+
 void Emitter::assign(Slot slot, Operand value, std::string_view text, Shape shape) {
   audit(value, text, shape);
   move(slot, value.isOpaque() ? record(text, shape) : value);
-  hook(shape.isFloat ? storeAt("&" + slotText(slot), text, shape)
-                     : fmt::format("{}=(unsigned long)({});", slotText(slot), text));
+  hook(fmt::format("{}={};", slotText(slot), wordText(text, shape)));
 }
 
 void Emitter::forgetInReplay(Slot slot) { function_.code.push_back({.op = Op::Poison, .to = slot}); }
@@ -250,6 +257,14 @@ Operand Emitter::spill(Operand value, std::string_view text, Shape shape) {
   assign(slot, value, text, shape);
   return Operand::inSlot(slot);
 }
+
+void Emitter::pass(std::size_t word, Operand value) {
+  function_.code.push_back(withOperand({.op = Op::Pass, .to = static_cast<Slot>(word)}, value));
+}
+
+Operand Emitter::passed(std::size_t word) { return define({.op = Op::Passed, .imm = static_cast<std::int64_t>(word)}); }
+
+Operand Emitter::undefined() { return define({.op = Op::Poison}); }
 
 // Memory
 

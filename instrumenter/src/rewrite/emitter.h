@@ -55,6 +55,8 @@ struct CallText {
   std::string tailCall;                     // leaves the function with the call, where the stack is deep
   bool isAlwaysTailCall = false;
   std::optional<std::string> twiceResult;  // the result of a function that can return twice
+  std::string passedResult;                // its words, each after a comma, if replay takes them from the callee
+  std::size_t passedWords = 0;
 };
 
 /// Writes one function's hooks as C text, and beside each the instructions that read it back: the one description of
@@ -165,6 +167,13 @@ class Emitter {
   [[nodiscard]] bool isReachable() const { return reachable_; }
   void assumeReachable() { reachable_ = true; }
 
+  // Words that replay takes from the other side of a call.
+  void pass(std::size_t word, Operand value);
+  Operand passed(std::size_t word);
+  Operand undefined();
+  /// A C expression for the bits that a slot would hold.
+  static std::string wordText(std::string_view text, Shape shape);
+
   // Calls. Afterwards the caller's next record is open.
   void call(format::Call call, const CallText& text);
   void runtimeCall(const CallText& text) { call({}, text); }
@@ -176,6 +185,8 @@ class Emitter {
 
   // The function as a whole.
   void enter();
+  /// The same, where replay has the arguments. `words` is their text, each after a comma.
+  void enterWith(std::string_view words, std::size_t count);
   void leave(Operand result);
   /// Ends the instructions. Returns the declarations and statements that go before all other text, in which
   /// `whenOff` runs if the function's hooks are off.
@@ -207,6 +218,7 @@ class Emitter {
   format::Function& function_;
   Options options_;
   std::string text_;
+  std::string entry_ = "__reel_enter(__ri)";
   unsigned names_ = 0;
   Position position_;
   std::int32_t scope_ = format::kNoVariable;

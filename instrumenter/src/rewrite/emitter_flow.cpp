@@ -127,10 +127,14 @@ void Emitter::call(format::Call call, const CallText& text) {
     returnsTwice_ = true;
     resume = fmt::format("__reel_landed(__rS,&__rF.h,{}u,{}!=0);__rT=__reel_current;", site, *text.twiceResult);
   } else if (!isRuntime) {
+    const std::string slowly =
+        text.passedWords != 0 ? fmt::format("__reel_resume_with(&__rF.h,{}{});", text.passedWords, text.passedResult)
+                              : fmt::format("if(__reel_resume(&__rF.h,{})){{{}}}", mayBeUnrecorded ? "__rc" : "0",
+                                            text.ifUnrecorded.value_or(""));
     resume = fmt::format(
-        "__rT=__reel_current;if(__builtin_expect({}__rT->top!=&__rF.h||__rT->cursor>__rT->limit,0))"
-        "{{if(__reel_resume(&__rF.h,{})){{{}}}__rT=__reel_current;}}",
-        mayBeUnrecorded ? "__rT->cursor==__rc||" : "", mayBeUnrecorded ? "__rc" : "0", text.ifUnrecorded.value_or(""));
+        "__rT=__reel_current;if(__builtin_expect({}__rT->top!=&__rF.h||__rT->cursor>__rT->limit,0)){{{}__rT=__reel_"
+        "current;}}",
+        mayBeUnrecorded ? "__rT->cursor==__rc||" : "", slowly);
   }
   hook(resume + text.after + "__rc=__rT->cursor;");
   write(std::to_string(static_cast<int>(Tag::Resume)), {Scalar::U8});
@@ -156,6 +160,11 @@ void Emitter::cleanupCall(format::Call call) {
 // The function as a whole
 
 void Emitter::enter() { write("__ri", {Scalar::U32}); }
+
+void Emitter::enterWith(std::string_view words, std::size_t count) {
+  entry_ = fmt::format("__reel_enter_with(__ri,{}{})", count, words);
+  write(std::to_string(static_cast<int>(Tag::Called)), {Scalar::U8});
+}
 
 void Emitter::leave(Operand result) {
   const Slot slot = slotOf(result);
@@ -187,14 +196,14 @@ std::string Emitter::finish(std::uint32_t functionIndex, std::string_view whenOf
         format::kSlotCountBits, function_.frameSlots);
   }
   const std::string start =
-      fmt::format("{0}if(__builtin_expect(__rc>__rT->limit,0)){{__reel_enter();{0}}}{1}", kReload, link);
+      fmt::format("{0}if(__builtin_expect((int)__ri<=0||__rc>__rT->limit,0)){{{1}__ri={2};{0}}}{3}", kReload,
+                  options_.guarded ? "" : fmt::format("if(!__ri){}", whenOff), entry_, link);
   return fmt::format(
       "enum{{__rU={}}};{}struct __reel_stream*__rT=0;{}unsigned char*__rc=0;"
       "{}struct{{struct __reel_frame h;unsigned long s[{}];}}__rF;{}unsigned __ri=__reel_unit.ids[{}];{}{}",
       needsFrame_ && !hasCleanups_ ? 1 : 0, options_.own, options_.own, options_.own,
       std::max<int>(function_.frameSlots, 1), returnsTwice_ ? "struct __reel_stream*volatile __rS;" : "", functionIndex,
-      options_.guarded ? fmt::format("if(__ri){{{}}}", start)
-                       : fmt::format("if(__builtin_expect(!__ri,0)){}{}", whenOff, start),
+      options_.guarded ? fmt::format("if(__ri){{{}}}", start) : start,
       hasCleanups_ ? "__attribute__((__cleanup__(__reel_unlink))) struct __reel_guard __rG={&__rF.h,&__rT,&__rc};"
                    : "");
 }

@@ -142,12 +142,12 @@ Value FunctionRewriter::value(const Expr* node, Use use) {
   }
   if (const auto* op = dyn_cast<MemberExpr>(node)) {  // of a struct that is no lvalue
     const Value whole = value(op->getBase());
-    const std::string name = op->getMemberDecl()->getNameAsString();
-    return {name.empty() ? whole.text
-                         : fmt::format("({}{}.{})", llvm::cast<FieldDecl>(op->getMemberDecl())->isBitField() ? "+" : "",
-                                       whole.text, name),
-            {},
-            op->getType()};
+    const auto* field = llvm::cast<FieldDecl>(op->getMemberDecl());
+    const std::string text = field->getName().empty() ? whole.text
+                                                      : fmt::format("({}{}.{})", field->isBitField() ? "+" : "",
+                                                                    whole.text, field->getNameAsString());
+    return whole.fields.empty() ? Value{text, {}, op->getType()}
+                                : fromWords(text, op->getType(), fieldsOfMember(whole, *field));
   }
   if (const auto* op = dyn_cast<ArraySubscriptExpr>(node)) return spliced(op, {op->getLHS(), op->getRHS()});
   if (isa<ShuffleVectorExpr, ConvertVectorExpr, OffsetOfExpr>(node) && !isConstant(node)) {
@@ -201,6 +201,7 @@ Value FunctionRewriter::cast(const CastExpr* node) {
   if (type->isVoidType()) return {"((void)0)", {}, type};
   result.operand =
       node->getCastKind() == CK_NullToPointer ? Operand::constant(0) : converted(result.operand, result.type, type);
+  if (!ast_.hasSameUnqualifiedType(result.type, type)) result.fields.clear();
   result.type = type;
   if (isa<ImplicitCastExpr>(node)) return result;
   result.text = withOperands(node, {node->getSubExpr()}, {result});

@@ -41,6 +41,13 @@ bool onlyInspects(llvm::StringRef name) {
                             name);
 }
 
+const ValueDecl* variableHolding(const Expr* lvalue) {
+  lvalue = lvalue->IgnoreParens();
+  if (const auto* member = dyn_cast<MemberExpr>(lvalue))
+    return member->isArrow() ? nullptr : variableHolding(member->getBase());
+  return isa<DeclRefExpr>(lvalue) ? cast<DeclRefExpr>(lvalue)->getDecl() : nullptr;
+}
+
 bool pointsToWritable(QualType type) {
   return type->isPointerType() && !type->isFunctionPointerType() && !type->getPointeeType().isConstQualified();
 }

@@ -11,6 +11,8 @@ bool returnsTwice(const clang::FunctionDecl& function);
 bool isAlloca(const clang::FunctionDecl& function);
 /// Whether the builtin evaluates none of its operands.
 bool onlyInspects(llvm::StringRef name);
+/// The variable that the lvalue names, or a member of which it names; or null.
+const clang::ValueDecl* variableHolding(const clang::Expr* lvalue);
 bool pointsToWritable(clang::QualType type);
 /// Whether it has instructions, and says that they change memory.
 bool writesMemory(const clang::GCCAsmStmt& node);

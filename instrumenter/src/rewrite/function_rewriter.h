@@ -22,6 +22,7 @@ struct Value {
   std::string text;  // C without effects, over temporaries and slot variables; binds as a primary expression
   Operand operand;
   clang::QualType type;
+  std::vector<Operand> fields;  // of a small struct, if replay has any: one for each leaf
 };
 
 /// The same for an lvalue.
@@ -29,10 +30,10 @@ struct Place {
   std::string object;  // a C lvalue whose address can be taken, unless it is a slot variable
   std::string part;    // selects a bit-field or a vector's element from it
   clang::QualType type;
-  const Local* slotVariable = nullptr;
-  Address address;              // of `object`
-  std::int64_t skipped = 0;     // from there to the anonymous member, or the bytes of the part
-  std::uint64_t partBytes = 0;  // those that hold the part
+  const Local* slotVariable = nullptr;  // `address` then has only the offset in it
+  Address address;                      // of `object`
+  std::int64_t skipped = 0;             // from there to the anonymous member, or the bytes of the part
+  std::uint64_t partBytes = 0;          // those that hold the part
   const clang::FieldDecl* bitField = nullptr;
   bool isNamed = false;  // reached through no pointer, so it is no device register
 };
@@ -45,6 +46,7 @@ struct Place {
 ///   calls.cpp         calls and their effects              conditions.cpp    tests, &&, || and ?:
 ///   tail_calls.cpp    calls that must be jumps             places.cpp        lvalues, reads and writes
 ///   builtins.cpp      compiler builtins and asm            sequencing.cpp    the order of operands
+///   words.cpp         small structs in slots, and what calls pass
 ///
 /// Throws Unsupported where it is not sure.
 class FunctionRewriter {
@@ -123,6 +125,7 @@ class FunctionRewriter {
   void lengthEdits(const clang::Decl& declaration, std::vector<Edit>& edits);
   void initializerEdits(const Expr* initializer, std::vector<Edit>& edits);
   void locate(const Local& local);
+  bool initialize(const Local& local, const Value& initial, bool isLocated = false);
   void recordLengths(const Local& local);
   void forget(const std::vector<const Local*>& variables);
   void enterScope(Scope scope);
@@ -183,6 +186,21 @@ class FunctionRewriter {
   std::string recaptureText(const Invocation& invocation);
   void addEffects(const Invocation& invocation, std::string_view result, CallText& text);
   void addIndirectEffects(const Invocation& invocation, std::string_view result, CallText& text);
+
+  // words.cpp
+  /// The operands of a scalar or a small struct, of which those that were opaque get recorded.
+  std::vector<Operand> knownWords(Value& value);
+  static Value fromWords(std::string text, clang::QualType type, std::vector<Operand> words);
+  [[nodiscard]] std::vector<Operand> fieldsOfMember(const Value& whole, const clang::FieldDecl& field) const;
+  Value loadSlots(const Place& place);
+  void assignSlots(const Place& place, const Value& value);
+  Value loadFields(const Place& place, const std::string& text);
+  /// Returns false unless replay can work out all bytes of the struct.
+  bool storeFields(const Place& place, const Value& value);
+  bool passArguments(Invocation& invocation);
+  void passResult(const Value* result);
+  [[nodiscard]] std::string wordsText(const std::string& text, clang::QualType type) const;
+  Value takePassed(const std::string& text, clang::QualType type, std::size_t& word);
 
   // tail_calls.cpp
   std::string tailCallText(const Invocation& invocation);

@@ -64,6 +64,8 @@ std::string hookPrelude() {
     prelude += fmt::format("typedef {} __attribute__((__may_alias__,__aligned__(1))) __reel_{};\n", type, name);
   }
   return prelude + fmt::format(R"(
+typedef union {{ float f; unsigned bits; }} __reel_w32;
+typedef union {{ double f; unsigned long bits; }} __reel_w64;
 struct __reel_guard {{ struct __reel_frame* frame; struct __reel_stream** stream; unsigned char** cursor; }};
 static __inline__ __attribute__((__always_inline__)) void __reel_cleaned(struct __reel_guard* guard) {{
   struct __reel_stream* __rT = __reel_current;

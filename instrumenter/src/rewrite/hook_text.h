@@ -8,6 +8,9 @@ namespace reel::instrumenter {
 
 inline constexpr std::string_view kReload = "__rT=__reel_current;__rc=__rT->cursor;";
 
+/// Sends the next entry or return to the runtime, which records the words that are passed.
+inline constexpr std::string_view kUnexpected = "if(__reel_current->limit)__reel_current->limit=0;";
+
 /// Moves the cursor past a record of that size, with a compiler barrier on both sides.
 std::string publish(unsigned bytes);
 

@@ -63,9 +63,8 @@ void Locals::survey(const Stmt* statement) {
     if (!llvm::is_contained(dispatchTargets_, label)) dispatchTargets_.push_back(label);
   };
   if (const auto* unary = dyn_cast<UnaryOperator>(statement)) {
-    const auto* name = dyn_cast<DeclRefExpr>(unary->getSubExpr()->IgnoreParens());
     const auto op = unary->getOpcode();
-    if (name != nullptr && (op == UO_AddrOf || op == UO_Real || op == UO_Imag)) addressTaken_.insert(name->getDecl());
+    if (op == UO_AddrOf || op == UO_Real || op == UO_Imag) addressTaken_.insert(variableHolding(unary->getSubExpr()));
   } else if (const auto* call = dyn_cast<CallExpr>(statement); call != nullptr && call->getDirectCallee() != nullptr) {
     callsSetjmp_ = callsSetjmp_ || returnsTwice(*call->getDirectCallee());
     usesAlloca_ = usesAlloca_ || isAlloca(*call->getDirectCallee());
@@ -73,6 +72,10 @@ void Locals::survey(const Stmt* statement) {
     addTarget(label->getLabel());
   } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(statement)) {
     for (const AddrLabelExpr* target : assembly->labels()) addTarget(target->getLabel());
+    for (const Stmt* operand : const_cast<GCCAsmStmt*>(assembly)->children()) {
+      const ValueDecl* variable = variableHolding(llvm::cast<Expr>(operand));
+      if (variable != nullptr && variable->getType()->isRecordType()) addressTaken_.insert(variable);
+    }
   } else if (const auto* cast = dyn_cast<ImplicitCastExpr>(statement);
              cast != nullptr && cast->getCastKind() == CK_LValueToRValue) {
     if (const auto* onlyRead = dyn_cast<CompoundLiteralExpr>(cast->getSubExpr()->IgnoreParens())) {
@@ -119,9 +122,10 @@ Storage Locals::storageOf(const VarDecl& variable) const {
     return Storage::Slot;
   }
   // After longjmp, only a variable in memory is sure to have the value that was last recorded.
-  const bool isDerivable = fits && !callsSetjmp_ && !variable.getType().isVolatileQualified() &&
-                           !addressTaken_.contains(&variable) && !variable.hasAttr<CleanupAttr>();
-  return isDerivable ? Storage::Slot : Storage::Object;
+  const bool isDerivable = !types_.wordsOf(variable.getType()).empty() && !callsSetjmp_ &&
+                           !variable.getType().isVolatileQualified() && !addressTaken_.contains(&variable) &&
+                           !variable.hasAttr<CleanupAttr>();
+  return !isDerivable ? Storage::Object : fits ? Storage::Slot : Storage::Fields;
 }
 
 void Locals::declare(const VarDecl* variable) {
@@ -134,7 +138,10 @@ void Locals::declare(const VarDecl* variable) {
     local.values = at(scope_).values;
   }
   if (local.storage == Storage::Object) local.slot = static_cast<format::Slot>(2 * local.objects++);
-  if (local.storage == Storage::Slot) local.slot = static_cast<format::Slot>(local.values++);
+  if (local.isInSlots()) {
+    local.words = types_.wordsOf(variable->getType());
+    local.slot = static_cast<format::Slot>(std::exchange(local.values, local.values + local.words.size()));
+  }
   if (variable != nullptr) {
     for (std::size_t n = variableArraysOf(*variable).size(); n > 0; --n) {
       local.lengthSlots.push_back(static_cast<format::Slot>(local.values++));
@@ -158,7 +165,7 @@ void Locals::placeValues() {
   }
   const auto shift = [&](format::Slot& slot) { slot = static_cast<format::Slot>(slot + 2 * objects); };
   for (Local& local : locals_) {
-    if (local.storage == Storage::Slot) shift(local.slot);
+    if (local.isInSlots()) shift(local.slot);
     llvm::for_each(local.lengthSlots, shift);
   }
   slotCount_ = static_cast<format::Slot>(2 * objects + values);
@@ -190,8 +197,9 @@ void Locals::findBypassed() {
         if (entered->storage == Storage::Global || llvm::is_contained(bypassed, entered->index)) continue;
         if (entered->declaration->hasAttr<CleanupAttr>()) throw Unsupported("it jumps past a variable with a cleanup");
         // Its slot is reset before the jump, when it is not yet known whether the slot's present owner lives on.
-        const bool sharesSlot =
-            llvm::any_of(onlyIn(jump.scope, target), [&](const Local* left) { return left->slot == entered->slot; });
+        const bool sharesSlot = llvm::any_of(onlyIn(jump.scope, target), [&](const Local* left) {
+          return left->slot < entered->endSlot() && entered->slot < left->endSlot();
+        });
         if (sharesSlot && !isa<GotoStmt>(jump.statement))
           throw Unsupported("a computed goto leaves one block's variables for another's");
         locals_[entered->index].isBypassed = true;

@@ -31,6 +31,14 @@ struct Local {
   unsigned objects = 0;  // in its scope, itself included
   unsigned values = 0;
   bool isBypassed = false;  // a jump can enter its scope past its declaration
+  std::vector<Leaf> words;  // what its slots hold
+
+  [[nodiscard]] bool isInSlots() const {
+    return storage == format::Storage::Slot || storage == format::Storage::Fields;
+  }
+  [[nodiscard]] format::Slot endSlot() const {
+    return static_cast<format::Slot>(slot + std::max<std::size_t>(words.size(), 1));
+  }
 };
 
 /// One look over a function before it is rewritten: its scopes, which variables replay can derive, and their slots.

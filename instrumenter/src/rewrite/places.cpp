@@ -64,7 +64,7 @@ Place FunctionRewriter::variablePlace(const VarDecl& variable) {
   }
   const Local* local = locals_.find(&variable);
   if (local == nullptr) throw Unsupported(fmt::format("it uses '{}', which is no variable of its own", result.object));
-  if (local->storage == format::Storage::Slot) {
+  if (local->isInSlots()) {
     result.slotVariable = local;
     return result;
   }
@@ -159,8 +159,7 @@ Value FunctionRewriter::load(const Place& place) {
   const QualType type = place.type.getUnqualifiedType();
   if (const Local* local = place.slotVariable) {
     const bool isInNamedRegister = local->declaration->hasAttr<AsmLabelAttr>();
-    return isInNamedRegister ? inTemporary({place.object, {}, type})
-                             : Value{place.object, Operand::inSlot(local->slot), type};
+    return isInNamedRegister ? inTemporary({place.object, {}, type}) : loadSlots(place);
   }
   if (type->isAtomicType()) return atomically(place, place.object, false);
   if (type->isVoidType()) return {"((void)0)", {}, type};
@@ -172,6 +171,7 @@ Value FunctionRewriter::load(const Place& place) {
     result.operand = out_.load(bytesAt(place), result.text, *shape);
     return result;
   }
+  if (!types_.leavesOf(place.type).empty()) return loadFields(place, result.text);
   const std::uint64_t size = bytesOf(place);
   if (mayBeDevice(place) || size == 0 || size > Emitter::kLargestInlineBlock) return result;
   out_.accessBlock(Op::LoadBlock, bytesAt(place), out_.recordBlock(pointerTo(place), size), size);
@@ -182,10 +182,10 @@ Value FunctionRewriter::store(const Place& place, const Value& value, Use use) {
   const QualType type = place.type.getUnqualifiedType();
   const std::string assignment = fmt::format("({}={})", textOf(place), value.text);
   const auto shape = types_.shapeOf(type);
-  if (const Local* local = place.slotVariable) {
+  if (place.slotVariable != nullptr) {
     out_.put("{};", assignment);
-    out_.assign(local->slot, value.operand, place.object, shape.value_or(Shape()));
-    return {place.object, Operand::inSlot(local->slot), type};
+    assignSlots(place, value);
+    return loadSlots(place);
   }
   if (type->isAtomicType()) return atomically(place, assignment, true);
 
@@ -202,7 +202,7 @@ Value FunctionRewriter::store(const Place& place, const Value& value, Use use) {
     out_.audit(result.operand, result.text, *shape);
     if (result.operand.isOpaque()) result.operand = out_.record(result.text, *shape);
     out_.store(bytesAt(place), result.operand, *shape);
-  } else {
+  } else if (!storeFields(place, value)) {
     captureStore(place);
   }
   return result;
@@ -210,6 +210,10 @@ Value FunctionRewriter::store(const Place& place, const Value& value, Use use) {
 
 // A small struct goes by way of its record, which then holds just what was read and written, even in a race.
 void FunctionRewriter::copy(const Place& to, const Place& from) {
+  if (to.slotVariable != nullptr || from.slotVariable != nullptr) {
+    store(to, load(from), Use::Discarded);
+    return;
+  }
   const std::uint64_t size = bytesOf(to);
   const std::string assignment = fmt::format("{}={};", to.object, from.object);
   out_.mayFault();

@@ -34,7 +34,7 @@ class UnitRewriter {
     for (const Decl* declaration : unit_.ast().getTranslationUnitDecl()->decls()) survey(*declaration);
     for (const FunctionDecl* function : functions_) {
       // A function that will have no hooks gets no twin.
-      if (!refusalFor(*function)) unit_.setForm(*function, chooseForm(*function, unit_, escaping_));
+      if (!refusalFor(*function)) chooseForm(*function, unit_, escaping_);
     }
     Rewritten result;
     std::vector<Edit> edits;

@@ -39,7 +39,7 @@ FunctionRewriter::Disturbance FunctionRewriter::disturbanceOf(const Stmt* node) 
     if (!llvm::is_contained(result.assigned, variable)) result.assigned.push_back(variable);
   };
   const auto assigns = [&](const Expr* target) {
-    if (const auto* name = dyn_cast<DeclRefExpr>(target->IgnoreParens())) add(name->getDecl());
+    if (const ValueDecl* variable = variableHolding(target)) add(variable);
     result.mayEndChunk = result.mayEndChunk || types_.sizeOf(target->getType()) > Emitter::kLargestInlineBlock;
   };
   if (const auto* expression = dyn_cast<Expr>(node); expression != nullptr && expression->getType()->isAtomicType())
@@ -62,6 +62,13 @@ void FunctionRewriter::hold(Value& value, const Expr* source, const Disturbance&
   if (llvm::any_of(later.assigned, [&](const Decl* variable) { return mentions(source, variable); })) {
     value = inTemporary(value);
     value.operand = out_.copy(value.operand);
+    for (Operand& field : value.fields) field = out_.copy(field);
+  }
+  if (later.mayEndChunk && !value.fields.empty()) {
+    out_.fence();
+    for (const auto& [leaf, field] : llvm::zip(types_.leavesOf(value.type), value.fields)) {
+      if (field.isTemporary()) field = out_.spill(field, value.text + leaf.path, leaf.shape);
+    }
   }
   if (later.mayEndChunk && value.operand.isTemporary()) {
     value.operand = out_.spill(value.operand, value.text, types_.shapeOf(value.type).value_or(Shape()));

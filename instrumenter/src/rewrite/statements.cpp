@@ -315,10 +315,12 @@ void FunctionRewriter::returnStatement(const ReturnStmt* node) {
   Value result;
   if (returned != nullptr) result = value(returned, hasValue ? Use::Value : Use::Discarded);
   if (hasValue) {
+    if (unit_.passingOf(declaration_).result) knownWords(result);
     result = known(result);
     hold(result, returned, {.mayEndChunk = runsCleanups(format::kNoVariable)});
   }
   leaveTo(format::kNoVariable);
+  passResult(hasValue ? &result : nullptr);
   out_.leave(hasValue ? result.operand : Operand());
   out_.put("return {};}}", hasValue ? result.text : "");
 }

@@ -1,8 +1,10 @@
 #include "rewrite/tail_calls.h"
 
+#include <clang/AST/Attr.h>
 #include <fmt/ranges.h>
 
 #include "rewrite/function_rewriter.h"
+#include "rewrite/hook_text.h"
 
 namespace reel::instrumenter {
 
@@ -48,7 +50,18 @@ CallSet tailCallsOf(const FunctionDecl& function) {
   return calls;
 }
 
+bool hasForcedTailCall(const Stmt* node) {
+  if (node == nullptr) return false;
+  const auto* attributed = dyn_cast<AttributedStmt>(node);
+  return (attributed != nullptr && hasSpecificAttr<MustTailAttr>(attributed->getAttrs())) ||
+         llvm::any_of(node->children(), hasForcedTailCall);
+}
+
 }  // namespace
+
+bool mayGiveUpFrame(const FunctionDecl& function) {
+  return !chainingTailCalls(function).empty() || hasForcedTailCall(function.getBody());
+}
 
 CallSet chainingTailCalls(const FunctionDecl& function) {
   CallSet calls = tailCallsOf(function);
@@ -67,7 +80,12 @@ std::string FunctionRewriter::tailCallText(const Invocation& invocation) {
   if (!isForced && !tailCalls_.contains(node)) return {};
   const bool isLibrary = invocation.callee != nullptr && unit_.isLibraryFunction(*invocation.callee);
   const bool hasObjects = scope_ != format::kNoVariable && locals_.at(scope_).objects != 0;
-  if (!isForced && (!unit_.options().optimises || isLibrary || hasObjects)) return {};
+  const bool passesScalars = llvm::all_of(
+      invocation.arguments, [this](const Value& argument) { return types_.shapeOf(argument.type).has_value(); });
+  if (!isForced && (!unit_.options().optimises || isLibrary || hasObjects || !passesScalars)) return {};
+  // The caller's frame is gone when the callee is entered.
+  const std::string_view notice =
+      invocation.callee != nullptr && unit_.passingOf(*invocation.callee).arguments ? kUnexpected : "";
   const QualType pointer = node->getCallee()->getType();
   std::vector<std::string> operands;
   if (unit_.options().compiler == Compiler::Clang) {
@@ -76,13 +94,12 @@ std::string FunctionRewriter::tailCallText(const Invocation& invocation) {
         own != nullptr && !own->isVariadic() && ast_.hasSameType(pointer->getPointeeType(), declaration_.getType());
     if (!fits && !isForced) return {};
     for (const Value& argument : invocation.arguments) operands.push_back(argument.text);
-    return fmt::format("__attribute__((__musttail__)) return {}({});", invocation.calleeText, fmt::join(operands, ","));
+    return fmt::format("{}__attribute__((__musttail__)) return {}({});", notice, invocation.calleeText,
+                       fmt::join(operands, ","));
   }
 
-  if (!llvm::all_of(invocation.arguments,
-                    [this](const Value& argument) { return types_.shapeOf(argument.type).has_value(); }))
-    return {};
-  std::string saves;
+  if (!passesScalars) return {};
+  std::string saves(notice);
   const auto saved = [&](const std::string& value, const std::string& type) {
     const std::string name = out_.newName();
     tailDeclarations_ += fmt::format("__typeof__({}) {};", type, name);

@@ -11,5 +11,6 @@ using CallSet = llvm::SmallPtrSet<const clang::Expr*, 4>;
 
 /// Those of the function's calls in tail position that could be links of an endless chain.
 CallSet chainingTailCalls(const clang::FunctionDecl& function);
+bool mayGiveUpFrame(const clang::FunctionDecl& function);
 
 }  // namespace reel::instrumenter

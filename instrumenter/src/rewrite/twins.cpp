@@ -5,6 +5,7 @@
 #include <llvm/ADT/ScopeExit.h>
 
 #include "rewrite/function_rewriter.h"
+#include "rewrite/hook_text.h"
 #include "rewrite/quoting.h"
 
 namespace reel::instrumenter {
@@ -99,11 +100,25 @@ std::string twinSignature(const FunctionDecl& function, Unit& unit) {
                      source.splice(signature, std::move(edits)));
 }
 
-std::string handOver(const FunctionDecl& function, std::string_view callee) {
+std::string callText(const FunctionDecl& function, std::string_view callee) {
   std::vector<std::string> names;
   for (const ParmVarDecl* parameter : function.parameters()) names.push_back(parameter->getNameAsString());
-  const std::string call = fmt::format("{}({});", callee, fmt::join(names, ","));
-  return function.getReturnType()->isVoidType() ? "{" + call + "return;}" : "{return " + call + "}";
+  return fmt::format("{}({});", callee, fmt::join(names, ","));
+}
+
+std::string returning(const FunctionDecl& function, const std::string& call) {
+  return function.getReturnType()->isVoidType() ? call + "return;" : "return " + call;
+}
+
+std::string toTwin(const FunctionDecl& function, const Unit& unit) {
+  return fmt::format("{{{}{}}}", unit.passingOf(function).arguments ? kUnexpected : "",
+                     returning(function, callText(function, Unit::twinName(function))));
+}
+
+std::string toPlainBody(const FunctionDecl& function, const Unit& unit) {
+  const std::string call = callText(function, function.getName());
+  return unit.passingOf(function).result ? fmt::format("{{__auto_type __rv={}{}return __rv;}}", call, kUnexpected)
+                                         : "{" + returning(function, call) + "}";
 }
 
 void findOwnNames(const Stmt* node, const FunctionDecl& function, Unit& unit, std::map<unsigned, Edit>& names) {
@@ -119,17 +134,28 @@ void findOwnNames(const Stmt* node, const FunctionDecl& function, Unit& unit, st
 
 Edit insertion(unsigned offset, std::string text) { return {{offset, offset}, std::move(text)}; }
 
-}  // namespace
-
-Form chooseForm(const FunctionDecl& function, Unit& unit, const llvm::DenseSet<const Decl*>& escaping) {
+Form formFor(const FunctionDecl& function, Unit& unit, bool isPrivate) {
   BodyFacts facts;
   survey(function.getBody(), facts);
   if (facts.isUnique || !hasPlainSignature(function, unit.source())) return Form::Guarded;
-  const bool isPrivate = !function.isExternallyVisible() && !escaping.contains(function.getCanonicalDecl());
   // Two bodies that must both be inlined cannot hand over to each other.
   if (function.hasAttr<AlwaysInlineAttr>()) return isPrivate ? Form::Follower : Form::Guarded;
   const bool isSmallLeaf = !facts.calls && facts.nodes <= kLargestFollowerNodes && !function.hasAttr<NoInlineAttr>();
   return isPrivate && isSmallLeaf ? Form::Follower : Form::Twin;
+}
+
+}  // namespace
+
+void chooseForm(const FunctionDecl& function, Unit& unit, const llvm::DenseSet<const Decl*>& escaping) {
+  const bool isPrivate = !function.isExternallyVisible() && !escaping.contains(function.getCanonicalDecl());
+  const Form form = formFor(function, unit, isPrivate);
+  unit.setForm(function, form);
+  if (form == Form::Guarded || !isPrivate) return;
+  std::size_t words = 0;
+  for (const ParmVarDecl* parameter : function.parameters()) words += unit.types().wordsOf(parameter->getType()).size();
+  // After a tail call, the result is another function's.
+  unit.setPassing(function, {words <= format::kMostPassedWords,
+                             !unit.types().wordsOf(function.getReturnType()).empty() && !mayGiveUpFrame(function)});
 }
 
 std::vector<Edit> withHooks(const FunctionDecl& function, Unit& unit) {
@@ -142,7 +168,7 @@ std::vector<Edit> withHooks(const FunctionDecl& function, Unit& unit) {
   const auto restore = llvm::make_scope_exit([&] { source.setSubstitutions({}); });
 
   FunctionRewriter rewriter(unit, function);
-  const std::string hooked = rewriter.body(form == Form::Guarded ? "" : handOver(function, function.getName()));
+  const std::string hooked = rewriter.body(form == Form::Guarded ? "" : toPlainBody(function, unit));
   std::string declarations;
   for (const FunctionDecl* callee : rewriter.twinsCalled()) {
     if (callee->getCanonicalDecl() == function.getCanonicalDecl()) continue;
@@ -157,9 +183,8 @@ std::vector<Edit> withHooks(const FunctionDecl& function, Unit& unit) {
     edits.push_back({body, hooked + back});
   } else {
     if (form == Form::Twin) {
-      edits.push_back(insertion(
-          body.begin, fmt::format("{{if(__builtin_expect(__reel_unit.ids[{}]!=0,0)){}", unit.table().functions.size(),
-                                  handOver(function, Unit::twinName(function)))));
+      edits.push_back(insertion(body.begin, fmt::format("{{if(__builtin_expect(__reel_unit.ids[{}]!=0,0)){}",
+                                                        unit.table().functions.size(), toTwin(function, unit))));
     }
     edits.push_back(insertion(body.end, (form == Form::Twin ? "}" : "") + signature + hooked + back));
   }
@@ -170,9 +195,9 @@ std::vector<Edit> withHooks(const FunctionDecl& function, Unit& unit) {
 std::vector<Edit> withoutHooks(const FunctionDecl& function, Unit& unit) {
   if (unit.formOf(function) == Form::Guarded || function.isExternallyVisible()) return {};
   const SourceText& source = unit.source();
-  return {insertion(source.spanOf(function.getBody()->getSourceRange()).end,
-                    twinSignature(function, unit) + handOver(function, function.getName()) +
-                        source.marker(function.getBody()->getEndLoc()))};
+  return {insertion(
+      source.spanOf(function.getBody()->getSourceRange()).end,
+      twinSignature(function, unit) + toPlainBody(function, unit) + source.marker(function.getBody()->getEndLoc()))};
 }
 
 }  // namespace reel::instrumenter

@@ -10,8 +10,9 @@
 
 namespace reel::instrumenter {
 
+/// Tells the unit the function's form, and what its calls pass.
 /// `escaping` has the functions that something other than a direct call from project code can reach.
-Form chooseForm(const clang::FunctionDecl& function, Unit& unit, const llvm::DenseSet<const clang::Decl*>& escaping);
+void chooseForm(const clang::FunctionDecl& function, Unit& unit, const llvm::DenseSet<const clang::Decl*>& escaping);
 
 /// Rewrites one function, adds it to the module table, and returns the edits of the unit's text.
 std::vector<Edit> withHooks(const clang::FunctionDecl& function, Unit& unit);

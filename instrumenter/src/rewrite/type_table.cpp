@@ -49,6 +49,31 @@ std::optional<Shape> TypeTable::shapeOf(QualType type) const {
   return Shape{format::scalarOf(*size, type->isSignedIntegerOrEnumerationType()), isFloat};
 }
 
+std::vector<Leaf> TypeTable::leavesOf(QualType type) const {
+  constexpr std::size_t kMostLeaves = 8;
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr || record->isUnion() || !sizeOf(type) || record->isInvalidDecl() ||
+      type.isVolatileQualified() || sizeOf(type) > kMostLeaves * sizeof(std::uint64_t))
+    return {};
+  std::vector<Leaf> leaves;
+  for (const clang::FieldDecl* field : record->fields()) {
+    const std::vector<Leaf> inner = wordsOf(field->getType());
+    if (inner.empty() || field->isBitField() || field->getType().isVolatileQualified() ||
+        leaves.size() + inner.size() > kMostLeaves)
+      return {};
+    for (const Leaf& leaf : inner) {
+      leaves.push_back({(field->getName().empty() ? "" : "." + field->getNameAsString()) + leaf.path,
+                        ast_.getFieldOffset(field) / 8 + leaf.offset, leaf.shape});
+    }
+  }
+  return leaves;
+}
+
+std::vector<Leaf> TypeTable::wordsOf(QualType type) const {
+  const auto shape = shapeOf(type);
+  return shape ? std::vector{Leaf{.shape = *shape}} : leavesOf(type);
+}
+
 format::TypeIndex TypeTable::indexOf(QualType type) {
   if (const auto known = indices_.find(type); known != indices_.end()) return known->second;
   QualType canonical = type.getCanonicalType().getAtomicUnqualifiedType().getCanonicalType();

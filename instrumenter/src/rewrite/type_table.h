@@ -15,6 +15,13 @@
 
 namespace reel::instrumenter {
 
+/// A scalar in a small struct.
+struct Leaf {
+  std::string path;  // as ".a.b"
+  std::uint64_t offset = 0;
+  Shape shape;
+};
+
 /// Describes Clang's types for replay, each once.
 class TypeTable {
  public:
@@ -24,6 +31,10 @@ class TypeTable {
 
   /// How a value of the type is recorded, if it fits a slot.
   [[nodiscard]] std::optional<Shape> shapeOf(clang::QualType type) const;
+  /// Empty unless it is a struct of a few scalars, each of which can have a slot.
+  [[nodiscard]] std::vector<Leaf> leavesOf(clang::QualType type) const;
+  /// The same, and for a scalar the one leaf that it is.
+  [[nodiscard]] std::vector<Leaf> wordsOf(clang::QualType type) const;
   /// Bytes, unless the type is incomplete or of variable length.
   [[nodiscard]] std::optional<std::uint64_t> sizeOf(clang::QualType type) const;
   /// The same, without the virtual bases of a class.

@@ -26,6 +26,13 @@ enum class Form : std::uint8_t {
   Follower,  // a small static Twin whose plain body has no test: only hooked callers call the twin
 };
 
+/// What replay takes from the other side of a twin's calls, so that it needs no record. Only hooked code of its own
+/// unit calls such a twin, or else tells the runtime first.
+struct Passing {
+  bool arguments = false;
+  bool result = false;
+};
+
 /// What the functions of one translation unit share: its text, and the module table that they fill.
 class Unit {
  public:
@@ -61,6 +68,12 @@ class Unit {
   void setForm(const clang::FunctionDecl& function, Form form) { forms_[function.getCanonicalDecl()] = form; }
   [[nodiscard]] Form formOf(const clang::FunctionDecl& function) const {
     return forms_.lookup(function.getCanonicalDecl());
+  }
+  void setPassing(const clang::FunctionDecl& function, Passing passing) {
+    passings_[function.getCanonicalDecl()] = passing;
+  }
+  [[nodiscard]] Passing passingOf(const clang::FunctionDecl& function) const {
+    return passings_.lookup(function.getCanonicalDecl());
   }
   static std::string twinName(const clang::FunctionDecl& function) { return function.getNameAsString() + "__reel"; }
 
@@ -98,6 +111,7 @@ class Unit {
   llvm::MapVector<const clang::VarDecl*, std::uint32_t> globals_;
   llvm::MapVector<const clang::VarDecl*, std::uint32_t> threadLocals_;
   llvm::DenseMap<const clang::FunctionDecl*, Form> forms_;
+  llvm::DenseMap<const clang::FunctionDecl*, Passing> passings_;
   llvm::MapVector<const clang::FunctionDecl*, const Effects*> described_;
 };
 

@@ -132,6 +132,11 @@ bool Machine::runInstructions() {
       case Op::Move: slots.set(in.to, format::convert(slots.values[in.a], in.type), slots.isKnown(in.a)); break;
       case Op::Take: slots.set(in.to, bitsAt(record + in.b, in.type)); break;
       case Op::Poison: slots.states[in.to] = SlotState::Uninitialised; break;
+      case Op::Pass:
+        passedValues_[in.to] = slots.b(in);
+        passedStates_[in.to] = slots.hasB(in) ? SlotState::Known : SlotState::Undefined;
+        break;
+      case Op::Passed: slots.set(in.to, passedValues_[in.imm], passedStates_[in.imm] == SlotState::Known); break;
       case Op::Add: slots.compute<Op::Add>(in); break;
       case Op::Sub: slots.compute<Op::Sub>(in); break;
       case Op::Mul: slots.compute<Op::Mul>(in); break;

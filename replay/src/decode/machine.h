@@ -45,7 +45,9 @@ class Machine {
   void cut(Cut cut);
   void beginCall(Frame& frame, const format::Instruction& instruction);
   void findCallee(Frame& frame, std::size_t call);
-  void enter(std::uint32_t id, bool isNew);
+  void enter(const Function* function, bool isNew);
+  void readPasses();
+  const Function* takeCalled();
   void leave(format::Slot result);
   void leaveByTailCall();
   bool isCalledDirectly(const Function& function);
@@ -98,6 +100,9 @@ class Machine {
   std::uint32_t missing_ = 0;
   std::vector<std::uint64_t> values_;
   std::vector<SlotState> states_;
+  std::array<std::uint64_t, format::kMostPassedWords> passedValues_{};
+  std::array<SlotState, format::kMostPassedWords> passedStates_{};
+  const Function* called_ = nullptr;  // where a record has named it
   std::vector<const format::AddressEntry*> announced_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace reel::replay {
 
@@ -13,6 +14,7 @@ namespace {
 struct Process {
   const ProcessEntry* start = nullptr;
   const EndEntry* end = nullptr;
+  DroppedEntry dropped;
   std::vector<const StoredEntry*> entries;
 };
 
@@ -29,12 +31,23 @@ Result<std::uint32_t> choose(const std::map<std::uint32_t, Process>& processes, 
   return chosen.value_or(processes.begin()->first);
 }
 
+void addLosses(const Process& process, std::uint64_t stampLimit, ProcessEntries& out) {
+  out.lastDroppedStamp = std::max(out.lastDroppedStamp, std::min(process.dropped.lastStamp, stampLimit));
+  std::uint64_t chunks = process.dropped.chunks;
+  std::set<std::uint32_t> threads;
+  for (const StoredEntry* stored : process.entries) {
+    if (const auto* chunk = std::get_if<ChunkEntry>(&stored->entry.content)) ++chunks, threads.insert(chunk->thread);
+  }
+  if (process.end != nullptr && process.end->chunks == chunks) return;
+  out.hasAllChunks = false;
+  for (const StoredEntry* stored : process.entries) {
+    const auto* name = std::get_if<ThreadNameEntry>(&stored->entry.content);
+    if (name != nullptr && threads.insert(name->thread).second) out.lostThreads.push_back({name->thread, stampLimit});
+  }
+}
+
 void addEntries(const Process& process, std::uint64_t stampLimit, std::uint32_t idLimit, ProcessEntries& out) {
-  const auto isChunk = [](const StoredEntry* stored) {
-    return std::holds_alternative<ChunkEntry>(stored->entry.content);
-  };
-  out.hasAllChunks = out.hasAllChunks && process.end != nullptr &&
-                     std::cmp_equal(process.end->chunks, std::ranges::count_if(process.entries, isChunk));
+  addLosses(process, stampLimit, out);
   for (const StoredEntry* stored : process.entries) {
     const auto& content = stored->entry.content;
     if (const auto* image = std::get_if<ImageEntry>(&content)) out.images.push_back(image);
@@ -71,6 +84,7 @@ Result<ProcessEntries> entriesOfProcess(const DumpReader& dump, std::optional<st
     process.entries.push_back(&stored);
     if (const auto* start = std::get_if<ProcessEntry>(&stored.entry.content)) process.start = start;
     if (const auto* end = std::get_if<EndEntry>(&stored.entry.content)) process.end = end;
+    if (const auto* dropped = std::get_if<DroppedEntry>(&stored.entry.content)) process.dropped = *dropped;
   }
   std::erase_if(processes, [](const auto& process) { return process.second.start == nullptr; });
   if (processes.empty()) return badInput("it holds no process");

@@ -16,12 +16,20 @@ struct StoredChunk {
   std::uint64_t stampLimit = UINT64_MAX;  // of an ancestor's chunk: what follows the fork is not this process's
 };
 
+/// A thread of which the dump has no chunk, though it had one.
+struct LostThread {
+  std::uint32_t thread = 0;
+  std::uint64_t stampLimit = UINT64_MAX;
+};
+
 /// All that a dump has on one process. A forked process has its ancestors' entries too, up to the fork.
 struct ProcessEntries {
   std::vector<ProcessSummary> processes;
   std::size_t chosen = 0;
   const format::ProcessEntry* start = nullptr;  // of the eldest ancestor
-  bool hasAllChunks = true;
+  bool hasAllChunks = true;                     // but those that were dropped
+  std::uint64_t lastDroppedStamp = 0;
+  std::vector<LostThread> lostThreads;
   std::map<std::uint64_t, const format::TableEntry*> tables;
   std::vector<const format::ImageEntry*> images;
   std::vector<const format::ModuleEntry*> modules;

@@ -41,7 +41,12 @@ Result<std::unique_ptr<Program>> Program::link(const ProcessEntries& entries) {
   for (const format::AddressEntry* address : entries.addresses) program->addAddress(*address);
   program->findVariables();
   program->hasMain_ = program->externalNames_.contains("main");
-  for (Function& function : program->functions_) program->linkFunction(function);
+  for (auto first = program->functions_.begin(); first != program->functions_.end();) {
+    const auto end = first + static_cast<std::ptrdiff_t>(first->module->table->functions.size());
+    std::unordered_map<std::string_view, const Function*> own;
+    for (auto next = first; next != end; ++next) own.emplace(next->table->name, &*next);
+    for (; first != end; ++first) program->linkFunction(*first, own);
+  }
   return program;
 }
 
@@ -157,7 +162,7 @@ Callee Program::calleeAt(std::uint64_t address) const {
   return {0, widened(symbol != symbolNames_.end() ? Reach::Linked : Reach::Foreign)};
 }
 
-void Program::linkFunction(Function& function) {
+void Program::linkFunction(Function& function, const std::unordered_map<std::string_view, const Function*>& own) {
   for (format::Instruction& instruction : function.code) {
     if (instruction.op != format::Op::Global || function.module->table->globals[instruction.imm].isThreadLocal)
       continue;
@@ -172,6 +177,8 @@ void Program::linkFunction(Function& function) {
     if (call.kind == CallKind::Internal || call.kind == CallKind::External)
       callee = calleeNamed(call.callee, call.kind == CallKind::Internal);
     function.callees.push_back(callee);
+    const auto named = own.find(call.callee);
+    function.ownCallees.push_back(named != own.end() ? named->second : nullptr);
   }
 }
 

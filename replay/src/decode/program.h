@@ -38,6 +38,7 @@ struct Function {
   std::uint32_t firstSite = 0;
   std::vector<format::Instruction> code;  // with the addresses of globals filled in
   std::vector<Callee> callees;
+  std::vector<const Function*> ownCallees;  // per call: the function of the same module that it names, or null
 
   [[nodiscard]] std::uint32_t entryCounter() const { return firstSite + table->sites.size(); }
   [[nodiscard]] Location locationOf(std::uint32_t site) const {
@@ -102,7 +103,7 @@ class Program {
   [[nodiscard]] Result<void> addImage(const format::ImageEntry& image);
   void addAddress(const format::AddressEntry& address);
   void findVariables();
-  void linkFunction(Function& function);
+  void linkFunction(Function& function, const std::unordered_map<std::string_view, const Function*>& own);
   [[nodiscard]] Callee calleeNamed(const std::string& name, bool isInternal) const;
 
   std::deque<Module> modules_;

@@ -1,6 +1,7 @@
 // The decoder while a call is under way, or outside all frames. Here it learns whether the callee had hooks, and so
 // what may have changed without a record.
 #include <algorithm>
+#include <utility>
 
 #include "decode/machine.h"
 
@@ -63,14 +64,28 @@ void Machine::leaveByTailCall() {
   caller.hasEntered = false;
 }
 
-void Machine::enter(std::uint32_t id, bool isNew) {
-  const Function* function = program_.functionWithId(id);
+void Machine::readPasses() {
+  const auto record = take<format::PassesRecord>();
+  if (record.wordCount > passedValues_.size()) throw Damaged("a call passes too many words");
+  called_ = program_.functionWithId(record.function);
+  if (called_ == nullptr && record.function != 0) throw Damaged("a function has no module table");
+  for (unsigned i = 0; i < record.wordCount; ++i) passedValues_[i] = take<std::uint64_t>();
+  passedStates_.fill(SlotState::Known);
+}
+
+const Function* Machine::takeCalled() {
+  if (called_ != nullptr || frames_.empty() || frames_.back().call == nullptr) return std::exchange(called_, nullptr);
+  const Frame& caller = frames_.back();
+  return caller.function->ownCallees[caller.call - caller.function->table->calls.data()];
+}
+
+void Machine::enter(const Function* function, bool isNew) {
   if (function == nullptr) throw Damaged("a function has no module table");
   if (!isCalledDirectly(*function)) ranUnrecorded();
   isAtThreadStart_ = isInCall_ = false;
   Frame& frame = push(*function);
   if (function->table->isTagged()) {
-    skip(sizeof id);
+    skip(sizeof(std::uint32_t));
     beginCxxFrame(frame);
   }
   if (isNew) out_.entries.push_back({function->entryCounter(), stepCount()});
@@ -208,7 +223,7 @@ bool Machine::readTaggedRecords() {
     if (isStopped_) return false;
     const auto tag = next_ == end_ ? Tag::Returned : static_cast<Tag>(*next_);
     // The tags that open a function's record are taken with that record.
-    const bool opensRecord = tag == Tag::Enter || tag == Tag::Resume;
+    const bool opensRecord = tag == Tag::Enter || tag == Tag::Called || tag == Tag::Resume;
     if (next_ >= pause_ && !opensRecord && !takeInterrupts(1)) return false;
     if (static_cast<std::uint8_t>(tag) >= format::kSetTag) {
       readShortRecord();
@@ -219,9 +234,11 @@ bool Machine::readTaggedRecords() {
       case Tag::Enter: {
         std::uint32_t word = 0;
         std::memcpy(&word, next_, sizeof word);
-        enter(word >> 8, tag == Tag::Enter);
+        enter(program_.functionWithId(word >> 8), tag == Tag::Enter);
         break;
       }
+      case Tag::Called: enter(takeCalled(), true); break;
+      case Tag::Passes: readPasses(); break;
       case Tag::CleanedUp:
         if (frames_.empty() || frames_.back().call == nullptr || !frames_.back().call->isCleanup) {
           ++next_;

@@ -13,9 +13,19 @@ struct Draft {
 };
 
 const std::string kMissing = "chunks are missing from the dump";
+const std::string kDropped = "the run before this was not kept";
 
 class Drafter {
  public:
+  explicit Drafter(const ProcessEntries& entries) : lastDroppedStamp_(entries.lastDroppedStamp) {
+    // Threads may have come and gone in the part that was dropped.
+    const format::ChunkEntry nobody{.stream = UINT32_MAX, .startNs = entries.start->startNs};
+    if (lastDroppedStamp_ != 0) addGap(nobody, 0, lastDroppedStamp_, &kDropped);
+    for (const LostThread& lost : entries.lostThreads)
+      addGap({.stream = UINT32_MAX, .thread = lost.thread, .startNs = nobody.startNs}, 0, lost.stampLimit - 1,
+             &kMissing);
+  }
+
   void addChunk(std::uint32_t index, const StoredChunk& stored, const ChunkSummary& summary) {
     const format::ChunkEntry& chunk = *stored.entry;
     if (!summary.damage.empty()) {
@@ -25,7 +35,11 @@ class Drafter {
     const bool continues = previous_ != nullptr && previous_->stream == chunk.stream;
     if (!continues) order_ = 0;
     if (chunk.sequence != (continues ? previous_->sequence + 1 : 0)) {
-      addGap(chunk, continues ? previous_->endStamp : 0, chunk.startStamp, damage_ != nullptr ? damage_ : &kMissing);
+      const bool wasDropped = lastDroppedStamp_ != 0 && (!continues || previous_->endStamp < lastDroppedStamp_);
+      addGap(chunk, continues ? previous_->endStamp : 0, chunk.startStamp,
+             damage_ != nullptr ? damage_
+             : wasDropped       ? nullptr
+                                : &kMissing);
     }
     // A call's effects are recorded after they happen, and may fall into the next chunk.
     from_ = continues && previous_->ending == format::ChunkEnding::InCall ? lastStamp_ : chunk.startStamp;
@@ -117,6 +131,7 @@ class Drafter {
     addPoint(chunk.thread, to, Hazard::Gap, chunk.startNs);
   }
 
+  std::uint64_t lastDroppedStamp_;
   const format::ChunkEntry* previous_ = nullptr;
   const std::string* damage_ = nullptr;
   std::uint64_t order_ = 0;
@@ -127,8 +142,8 @@ class Drafter {
 }  // namespace
 
 Timeline::Timeline(const ProcessEntries& entries, std::span<const ChunkSummary> summaries)
-    : byChunk_(summaries.size()) {
-  Drafter drafter;
+    : byChunk_(summaries.size()), startsLate_(entries.lastDroppedStamp != 0) {
+  Drafter drafter(entries);
   for (std::uint32_t i = 0; i < summaries.size(); ++i) {
     const StoredChunk& chunk = entries.chunks[i];
     drafter.addChunk(i, chunk, summaries[i]);

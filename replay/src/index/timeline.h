@@ -53,6 +53,8 @@ class Timeline {
   /// Those that have segments, the latest to end first.
   [[nodiscard]] const std::vector<std::uint32_t>& chunksBackwards() const { return chunksBackwards_; }
   [[nodiscard]] const std::vector<Gap>& gaps() const { return gaps_; }
+  /// Whether the first part of the run was dropped.
+  [[nodiscard]] bool startsLate() const { return startsLate_; }
   [[nodiscard]] std::uint64_t stepCount() const { return segments_.back().step; }
 
   [[nodiscard]] std::uint32_t segmentOfStep(std::uint64_t step) const;
@@ -67,6 +69,7 @@ class Timeline {
   std::vector<std::vector<std::uint32_t>> byChunk_;
   std::vector<std::uint32_t> chunksBackwards_;
   std::vector<Gap> gaps_;
+  bool startsLate_;
 };
 
 }  // namespace reel::replay

@@ -218,7 +218,8 @@ Byte ShadowMemory::at(std::uint64_t address) {
   if (cell.owner == Owner::Freed)
     return marked(hazards_.of(Hazard::Foreign) > cell.tick ? Certainty::FreedOrReused : Certainty::Freed);
   if (cell.owner == Owner::OutOfScope) return marked(Certainty::OutOfScope);
-  if (cell.content == Content::Unknown) return marked(Certainty::NotRecorded);
+  if (cell.content == Content::Unknown)
+    return marked(cell.tick == 0 && timeline_.startsLate() ? Certainty::BeforeRecording : Certainty::NotRecorded);
   const bool isKnown = cell.content == Content::Known;
   if (isStale(cell, address)) return marked(isKnown ? Certainty::Stale : Certainty::NotRecorded);
   if (!isKnown) return marked(cell.content == Content::Undefined ? Certainty::Undefined : Certainty::Uninitialised);

@@ -181,7 +181,7 @@ class Parser {
     Value value;
     for (std::size_t at = 1; at + 1 < text.size(); at += text[at] == '\\' ? 2 : 1)
       value.bytes.push_back(character(fmt::format("'{}'", text.substr(at, text[at] == '\\' ? 2 : 1))).bytes.front());
-    value.bytes.push_back(0);
+    value.bytes.emplace_back();
     value.type = &types_.arrayOf(types_.basic(TypeKind::Character, 1), value.bytes.size());
     return value;
   }

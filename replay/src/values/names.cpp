@@ -11,6 +11,28 @@ namespace reel::replay {
 
 using format::Storage;
 
+namespace {
+
+Mark markOf(SlotState state) {
+  return {state == SlotState::Known       ? Certainty::Exact
+          : state == SlotState::Undefined ? Certainty::Undefined
+                                          : Certainty::Uninitialised};
+}
+
+/// Each slot has more bytes than its field, and the next takes their place.
+Value fromFields(const Type& type, const format::Variable& variable, const FrameState& frame) {
+  Value value{.type = &type};
+  for (std::uint32_t slot = variable.place; const std::uint16_t offset : variable.fieldOffsets) {
+    value.bytes.resize(offset);
+    for (unsigned i = 0; i < sizeof(std::uint64_t); ++i)
+      value.bytes.push_back({static_cast<std::uint8_t>(frame.values[slot] >> 8 * i), markOf(frame.states[slot])});
+    ++slot;
+  }
+  return value;
+}
+
+}  // namespace
+
 Value Names::local(const format::Variable& variable) const {
   const Module& module = *ownModule();
   std::vector<std::uint64_t> sizes;
@@ -29,6 +51,7 @@ Value Names::local(const format::Variable& variable) const {
     if (!sizes.empty()) value.type = &type;
     return value;
   }
+  if (variable.storage == Storage::Fields) return fromFields(type, variable, *frame_);
   const SlotState state = frame_->states[variable.place];
   // In C++, a jump may have passed its declaration; and the compiler may have laid a closure out in its own way.
   const bool isUnplaced =
@@ -36,8 +59,7 @@ Value Names::local(const format::Variable& variable) const {
       (state != SlotState::Known || (variable.storage == Storage::Object && type.kind != TypeKind::Opaque &&
                                      frame_->values[variable.place + 1] != type.size));
   if (isUnplaced) return View::without(type, {Certainty::NotRecorded});
-  if (state != SlotState::Known)
-    return View::without(type, {state == SlotState::Undefined ? Certainty::Undefined : Certainty::Uninitialised});
+  if (state != SlotState::Known) return View::without(type, markOf(state));
   const std::uint64_t bits = frame_->values[variable.place];
   return variable.storage == Storage::Slot ? View::fromBits(type, bits) : Value{.type = &type, .address = bits};
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace reel::replay {
 namespace {
@@ -30,7 +31,7 @@ std::vector<Byte> View::bytesOf(const Value& value, std::uint64_t offset, std::u
   if (!hasValue(value.mark.certainty)) return bytes;
   if (!value.address) {
     for (std::uint64_t i = 0; i < size && offset + i < value.bytes.size(); ++i)
-      bytes[i] = {value.bytes[offset + i], value.mark};
+      bytes[i] = {value.bytes[offset + i].value, worse(value.bytes[offset + i].mark, value.mark)};
     return bytes;
   }
   const std::uint64_t start = *value.address + offset;
@@ -96,9 +97,8 @@ Value View::dereference(const Value& pointer, std::int64_t index) {
 }
 
 Value View::fromBits(const Type& type, UnsignedWide bits, Mark mark) {
-  Value value{
-      .type = &type, .bytes = std::vector<std::uint8_t>(std::min<std::uint64_t>(type.size, sizeof bits)), .mark = mark};
-  std::copy_n(reinterpret_cast<const std::uint8_t*>(&bits), value.bytes.size(), value.bytes.begin());
+  Value value{.type = &type, .bytes = std::vector<Byte>(std::min<std::uint64_t>(type.size, sizeof bits)), .mark = mark};
+  for (Byte& byte : value.bytes) byte.value = static_cast<std::uint8_t>(std::exchange(bits, bits >> 8));
   return value;
 }
 

@@ -88,6 +88,11 @@ struct ThreadNameEntry {
   std::string name;
 };
 
+struct DroppedEntry {
+  std::uint64_t lastStamp = 0;
+  std::uint64_t chunks = 0;
+};
+
 struct EndEntry {
   std::uint64_t endNs = 0;
   std::int32_t exitCode = -1;
@@ -100,8 +105,10 @@ struct EndEntry {
 
 struct Entry {
   std::uint32_t process = 0;
-  std::variant<ProcessEntry, TableEntry, ImageEntry, ModuleEntry, AddressEntry, ChunkEntry, ThreadNameEntry, EndEntry>
+  std::variant<ProcessEntry, TableEntry, ImageEntry, ModuleEntry, AddressEntry, ChunkEntry, ThreadNameEntry, EndEntry,
+               DroppedEntry>
       content;
+  std::uint64_t number = 0;  // the writer sets it
 };
 
 }  // namespace reel::format

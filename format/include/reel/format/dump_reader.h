@@ -29,6 +29,7 @@ class DumpReader {
   DumpReader& operator=(const DumpReader&) = delete;
   ~DumpReader();
 
+  /// In the order in which they were written.
   [[nodiscard]] const std::vector<StoredEntry>& entries() const { return entries_; }
   [[nodiscard]] const std::vector<Damage>& damage() const { return damage_; }
   [[nodiscard]] std::uint64_t size() const { return file_.size(); }

@@ -15,7 +15,7 @@ struct __reel_frame {
 /* Where one thread writes, in memory shared with the collector. Bytes before `cursor` are complete. */
 struct __reel_stream {
   unsigned char* cursor;
-  unsigned char* limit;
+  unsigned char* limit; /* null while a call or a return is one that replay does not expect */
   struct __reel_frame* top;
   const char* deep; /* a frame below this address gives itself up for a tail call */
 };
@@ -27,7 +27,7 @@ struct __reel_described {
 };
 
 struct __reel_module {
-  const volatile unsigned* ids; /* per function: the word that its entry writes, or 0 while its hooks are off */
+  const volatile unsigned* ids; /* per function: its id above Tag::Enter, or 0 while its hooks are off */
   unsigned long hash;
   unsigned encoding;
   unsigned functions;
@@ -49,7 +49,10 @@ void __reel_locate(struct __reel_module* module, unsigned global, const volatile
                    unsigned long thread_local_size) __attribute__((__cold__));
 
 /* Each of these leaves the current stream with room for kSlackBytes. */
-void __reel_enter(void) __attribute__((__cold__));
+unsigned __reel_enter(unsigned id) __attribute__((__cold__)); /* returns the word that the entry writes */
+/* These two record `count` words, which replay cannot take from the other side of the call. */
+unsigned __reel_enter_with(unsigned id, int count, ...) __attribute__((__cold__));
+void __reel_resume_with(struct __reel_frame* frame, int count, ...) __attribute__((__cold__));
 void __reel_check(void) __attribute__((__cold__));
 /* True if the cursor is still at `before`: then the callee was unrecorded code. */
 int __reel_resume(struct __reel_frame* frame, const unsigned char* before) __attribute__((__cold__));

@@ -11,6 +11,9 @@ namespace reel::format {
 using Slot = std::int16_t;
 inline constexpr Slot kNoSlot = std::numeric_limits<Slot>::min();
 
+/// The most words that a call passes in either direction.
+inline constexpr unsigned kMostPassedWords = 64;
+
 /// Floating point travels as the unsigned type of its size, and is only ever copied.
 enum class Scalar : std::uint8_t { I8, U8, I16, U16, I32, U32, I64, U64 };
 
@@ -29,6 +32,8 @@ enum class Op : std::uint8_t {
   Move,    // to = a, converted
   Take,    // to = @b
   Poison,  // to is uninitialised
+  Pass,    // word `to` of the next call's arguments, or of the result, is B
+  Passed,  // to = word imm of the function's arguments, or of the last call's result
   Add,     // to = a + B; so on to Ge. Overflow of a signed type is undefined
   Sub,
   Mul,

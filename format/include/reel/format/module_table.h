@@ -96,6 +96,7 @@ enum class Storage : std::uint8_t {
   Object,  // `place` holds its address, and the slot after it its size
   Global,
   Reference,  // `place` holds the address of an object that lives longer, as a reference or a capture does
+  Fields,     // a small struct whose address is never taken: each scalar in it has a slot, from `place` on
 };
 
 struct Variable {
@@ -106,6 +107,7 @@ struct Variable {
   std::int32_t outer = kNoVariable;
   std::vector<Slot> lengthSlots;
   Slot typeSlot = kNoSlot;
+  std::vector<std::uint16_t> fieldOffsets;
 };
 
 enum class SiteKind : std::uint8_t {

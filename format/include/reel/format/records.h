@@ -8,10 +8,12 @@
 namespace reel::format {
 
 /// Changes with every change to instructions, records or the hook interface.
-inline constexpr std::uint32_t kEncoding = 2;
+inline constexpr std::uint32_t kEncoding = 3;
 
 enum class Tag : std::uint8_t {
   Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record
+  Called,     // as Enter, without an id: the function that the caller names, with the words that it passes
+  Passes,     // PassesRecord and its words, for a Called or Resume that replay could not work out
   Resume,     // the call is over; opens the caller's next record
   CleanedUp,  // Resume, after a cleanup function; an unwinding thread writes it at other calls too
   Returned,   // the callee is back, and its effects follow
@@ -98,6 +100,12 @@ struct [[gnu::packed]] DeclareRecord {
   std::uint32_t size = 0;
 };
 
+struct [[gnu::packed]] PassesRecord {
+  Tag tag = Tag::Passes;
+  std::uint32_t function = 0;  // 0 for a result
+  std::uint8_t wordCount = 0;
+};
+
 struct [[gnu::packed]] KeyframeRecord {
   Tag tag = Tag::Keyframe;
   std::uint8_t unwinds = 0;      // 1 after longjmp: the frames above these are gone for good
@@ -156,6 +164,8 @@ inline constexpr std::uint32_t kSlackBytes = 16 * 1024;
 inline constexpr unsigned kSiteBits = 20;
 /// The shadow frame's `check` has its slot count below these bits, and a hash of its link above.
 inline constexpr unsigned kSlotCountBits = 12;
-inline constexpr unsigned kFunctionIdBits = 24;
+inline constexpr unsigned kFunctionIdBits = 23;
+/// In the word of a function's id: its entry must call the runtime.
+inline constexpr std::uint32_t kStartsRecording = 1U << 31;
 
 }  // namespace reel::format

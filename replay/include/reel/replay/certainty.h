@@ -8,8 +8,9 @@ namespace reel::replay {
 /// From the surest to the least. Those after Racy come with no value.
 enum class Certainty : std::uint8_t {
   Exact,
-  Stale,  // last seen earlier; unrecorded code could reach it since
-  Racy,   // two threads' accesses have no order
+  Stale,            // last seen earlier; unrecorded code could reach it since
+  Racy,             // two threads' accesses have no order
+  BeforeRecording,  // nothing in the dump touches it, and the dump lacks the start of the run
   NotRecorded,
   Undefined,  // follows from signed overflow, a bad shift or an uninitialised operand
   Uninitialised,
@@ -26,6 +27,7 @@ constexpr std::string_view nameOf(Certainty certainty) {
     case Certainty::Exact: return "exact";
     case Certainty::Stale: return "stale";
     case Certainty::Racy: return "racy";
+    case Certainty::BeforeRecording: return "before recording";
     case Certainty::NotRecorded: return "not recorded";
     case Certainty::Undefined: return "undefined";
     case Certainty::Uninitialised: return "uninitialised";
@@ -43,6 +45,8 @@ using Tick = std::uint64_t;
 struct Mark {
   Certainty certainty = Certainty::Exact;
   Tick tick = 0;  // when a stale value was last seen, or a block was freed
+
+  friend bool operator==(Mark, Mark) = default;
 };
 
 /// The less sure of the two; of two that are stale, the older.
@@ -53,6 +57,8 @@ constexpr Mark worse(Mark a, Mark b) {
 struct Byte {
   std::uint8_t value = 0;
   Mark mark;
+
+  friend bool operator==(Byte, Byte) = default;
 };
 
 }  // namespace reel::replay

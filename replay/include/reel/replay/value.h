@@ -16,7 +16,7 @@ struct Type;
 struct Value {
   const Type* type = nullptr;
   std::optional<std::uint64_t> address;
-  std::vector<std::uint8_t> bytes;  // when it has no address
+  std::vector<Byte> bytes;  // when it has no address
   std::uint32_t bitOffset = 0;
   std::uint32_t bitWidth = 0;  // of a bit-field
   Mark mark;                   // of its bytes, or of the way to its address
