@@ -1,7 +1,7 @@
 // The hooks of C++ that need a frame. Each changes the frame only once it has room for its record, so that a keyframe
 // always agrees with the records before it.
-#include <algorithm>
 #include <bit>
+#include <span>
 
 #include "runtime/keyframe.h"
 #include "runtime/short_records.h"
@@ -23,22 +23,48 @@ std::uint64_t* slotsOf(__reel_cxx_frame* frame) { return reinterpret_cast<std::u
   return 0;
 }
 
-[[gnu::always_inline]] inline void link(__reel_cxx_frame* frame, unsigned slots, Tag tag) {
-  Writer::of(&streamWithRoom()).calls.enter(*frame);
-  __reel_stream& stream = streamWithRoom();
+/// The stream has room, and the caller's calls need no record.
+[[gnu::always_inline]] inline void link(__reel_stream& stream, __reel_cxx_frame* frame, unsigned id, unsigned slots) {
+  Writer::of(&stream).calls.enter(*frame);
   frame->is_suspended = 0;
   frame->h.parent = stream.top;
   frame->h.depth = 0;
   frame->h.check = slots;
   frame->h.check = checkOf(frame->h);
   stream.top = &frame->h;
-  addShort(stream, (frame->h.function & ~0xFFU) | static_cast<unsigned>(tag), sizeof frame->h.function);
+  slotOf(stream).calmLimit = stream.limit;
+  addShort(stream, id, sizeof id);
+}
+
+[[gnu::always_inline]] inline __reel_cxx_frame* begin(__reel_stream& stream, void* storage, unsigned id, unsigned slots,
+                                                      bool isCallback) {
+  auto* frame = static_cast<__reel_cxx_frame*>(storage);
+  frame->h.function = id;
+  frame->h.site = 0;
+  frame->is_callback = isCallback ? 1 : 0;
+  for (volatile std::uint64_t& slot : std::span(slotsOf(frame), slots)) slot = format::kPoison;  // few, so one by one
+  link(stream, frame, id, slots);
+  return frame;
+}
+
+[[gnu::noinline]] __reel_cxx_frame* beginSlowly(void* storage, unsigned id, unsigned slots, unsigned name) {
+  OpenCalls& calls = writerWithRoom().calls;
+  const bool isCallback = name != 0 && !calls.isIdle() && !calls.arrive(name) && name != format::kExternalName &&
+                          (calls.flags() & format::kReachFlags) != 0;
+  if (id == 0) {  // it still records its stores, as library code does
+    calls.raise(format::kHidesBirths);
+    return nullptr;
+  }
+  id = __reel_enter(id);
+  calls.beforeEntry();
+  return begin(streamWithRoom(), storage, id, slots, isCallback);
 }
 
 void takeOver(__reel_cxx_frame* frame) {
   if (frame->is_suspended != 0) {
     const unsigned slots = slotCountOf(frame->h);
-    link(frame, slots, Tag::Reenter);
+    currentWriter().calls.beforeEntry();
+    link(streamWithRoom(), frame, (frame->h.function & ~0xFFU) | static_cast<unsigned>(Tag::Reenter), slots);
     for (unsigned slot = 0; slot < slots; ++slot) {
       if (slotsOf(frame)[slot] != format::kPoison) set(streamWithRoom(), frame, slot, slotsOf(frame)[slot]);
     }
@@ -50,39 +76,44 @@ void takeOver(__reel_cxx_frame* frame) {
 }
 
 /// `stackEnd` is null unless the frame's last statement is over.
-void prepare(__reel_cxx_frame* frame, const void* stackEnd) {
-  takeOver(frame);
-  if (OpenCalls& calls = currentWriter().calls; stackEnd != nullptr && !calls.isIdle()) calls.settle(stackEnd);
-  streamWithRoom();
-}
-
 template <auto Hook, class... Arguments>
 [[gnu::noinline]] int afterPreparing(const void* stackEnd, __reel_cxx_frame* frame, Arguments... arguments) {
-  prepare(frame, stackEnd);
-  return Hook(*__reel_current, frame, arguments...);
+  OpenCalls& calls = currentWriter().calls;
+  if (frame->is_suspended != 0 || __reel_current->top != &frame->h || calls.owner() != frame) takeOver(frame);
+  if (stackEnd != nullptr) calls.settle(stackEnd);
+  __reel_stream& stream = streamWithRoom();
+  if (calls.isIdle()) slotOf(stream).calmLimit = stream.limit;
+  return Hook(stream, frame, arguments...);
 }
 
 /// Runs the hook once the stream has room, and the frame on top. The usual path saves no register.
 template <auto Hook, bool EndsStatement, class... Arguments>
 [[gnu::always_inline]] inline int inFrame(__reel_cxx_frame* frame, Arguments... arguments) {
   __reel_stream& stream = *__reel_current;
-  const auto isReady = [&](const OpenCalls& calls) {
-    return calls.owner() == frame && (!EndsStatement || calls.isIdle());
-  };
-  if (__builtin_expect(stream.cursor <= stream.limit && stream.top == &frame->h && isReady(Writer::of(&stream).calls),
-                       1))
-    return Hook(stream, frame, arguments...);
-  return afterPreparing<Hook>(EndsStatement ? __builtin_dwarf_cfa() : nullptr, frame, arguments...);
+  const unsigned char* limit = EndsStatement ? slotOf(stream).calmLimit : stream.limit;
+  if (stream.cursor > limit || stream.top != &frame->h) [[unlikely]]
+    return afterPreparing<Hook>(EndsStatement ? __builtin_dwarf_cfa() : nullptr, frame, arguments...);
+  return Hook(stream, frame, arguments...);
 }
 
 [[gnu::always_inline]] inline int end(__reel_stream& stream, __reel_cxx_frame* frame) {
   Writer& writer = Writer::of(&stream);
   writer.calls.leave(*frame);
   stream.top = frame->h.parent;
+  // A jump into a C function in between may have left the calls to a frame that is gone.
+  const bool isOwnersTurn = frame->caller != nullptr && stream.top == &frame->caller->h;
+  if (!isOwnersTurn || !writer.calls.isIdle()) slotOf(stream).calmLimit = nullptr;
   addShort(stream, static_cast<unsigned>(Tag::Leave), 1);
   // The next records may need no frame, and so would not notice that the caller is in no keyframe of this chunk.
   if (reinterpret_cast<std::uintptr_t>(stream.top) % 2 != 0) writer.keyframe(false);
   return 0;
+}
+
+[[gnu::noinline]] int endUnusually(__reel_cxx_frame* frame) {
+  if (frame->is_suspended != 0) return 0;
+  if (slotsOf(frame)[format::kResultSlot] != format::kPoison)
+    __reel_keeps(reinterpret_cast<void*>(slotsOf(frame)[format::kResultSlot]));
+  return inFrame<end, true>(frame);
 }
 
 [[gnu::always_inline]] inline int step(__reel_stream& stream, __reel_cxx_frame* frame, unsigned site) {
@@ -123,29 +154,16 @@ int declare(__reel_stream& stream, __reel_cxx_frame* frame, unsigned variable, u
 
 __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsigned function, unsigned slots,
                                unsigned name) noexcept {
-  OpenCalls& calls = Writer::of(&streamWithRoom()).calls;
-  const bool isCallback = name != 0 && !calls.isIdle() && !calls.arrive(name) && name != format::kExternalName &&
-                          (calls.flags() & format::kReachFlags) != 0;
-  unsigned id = module->ids[function];
-  if ((id & format::kStartsRecording) != 0) id = __reel_enter(id);
-  if (id == 0) {  // it still records its stores, as library code does
-    calls.raise(format::kHidesBirths);
-    return nullptr;
-  }
-  auto* frame = static_cast<__reel_cxx_frame*>(storage);
-  frame->h.function = id;
-  frame->h.site = 0;
-  frame->is_callback = isCallback ? 1 : 0;
-  std::fill_n(slotsOf(frame), slots, format::kPoison);
-  link(frame, slots, Tag::Enter);
-  return frame;
+  __reel_stream& stream = *__reel_current;
+  const unsigned id = module->ids[function];
+  if (static_cast<int>(id) <= 0 || stream.cursor > stream.limit || Writer::of(&stream).calls.holdsUpEntry())
+      [[unlikely]]
+    return beginSlowly(storage, id, slots, name);
+  return begin(stream, storage, id, slots, false);
 }
 
 int __reel_end(__reel_cxx_frame* frame) noexcept {
-  if (frame->is_suspended != 0) return 0;
-  if (frame->is_callback != 0 && slotsOf(frame)[format::kResultSlot] != format::kPoison)
-    __reel_keeps(reinterpret_cast<void*>(slotsOf(frame)[format::kResultSlot]));
-  return inFrame<end, true>(frame);
+  return (frame->is_suspended | frame->is_callback) == 0 ? inFrame<end, true>(frame) : endUnusually(frame);
 }
 
 __reel_cxx_frame* __reel_top() noexcept { return currentWriter().calls.owner(); }

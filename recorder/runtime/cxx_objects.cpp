@@ -34,18 +34,19 @@ template <class Word>
 
 int __reel_read(const volatile void* address, unsigned long bits, unsigned size, bool isOperand) noexcept {
   __reel_stream& stream = *__reel_current;
-  if (__builtin_expect(stream.cursor > stream.limit || !Writer::of(&stream).calls.isIdle(), 0))
+  if (__builtin_expect(stream.cursor > slotOf(stream).calmLimit, 0))
     return addSlowly(format::kLoadTag, address, bits, size, isOperand);
   addAccess(stream, format::kLoadTag, address, bits, size);
   return 0;
 }
 
 int __reel_wrote(const volatile void* address, unsigned long size) noexcept {
+  if (size == sizeof(std::uint64_t)) [[likely]]
+    return addWrite<std::uint64_t>(address);
   switch (size) {
     case sizeof(std::uint8_t): return addWrite<std::uint8_t>(address);
     case sizeof(std::uint16_t): return addWrite<std::uint16_t>(address);
     case sizeof(std::uint32_t): return addWrite<std::uint32_t>(address);
-    case sizeof(std::uint64_t): return addWrite<std::uint64_t>(address);
     default: __reel_writes(address, static_cast<long>(size)); return 0;
   }
 }
@@ -53,11 +54,11 @@ int __reel_wrote(const volatile void* address, unsigned long size) noexcept {
 // A class may have neighbours in its padding, so in the heap only the bytes that changed count as written.
 int __reel_made(const volatile void* object, unsigned long size) noexcept {
   if (object == nullptr) return 0;
-  Writer& writer = Writer::of(&streamWithRoom());
+  Writer& writer = currentWriter();
   const bool isOnStack = isOnLiveStack(object, size);
   if (isOnStack)
     writer.calls.deepestBirth = std::min(writer.calls.deepestBirth, reinterpret_cast<std::uintptr_t>(object));
-  writer.addBytes(isOnStack ? Tag::Born : Tag::Recaptured, const_cast<const void*>(object), size);
+  addBytes(isOnStack ? Tag::Born : Tag::Recaptured, object, size);
   return 0;
 }
 

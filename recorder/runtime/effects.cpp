@@ -9,7 +9,7 @@
 #include <cstring>
 
 #include "runtime/guards.h"
-#include "runtime/thread.h"
+#include "runtime/short_records.h"
 
 using namespace reel;
 using format::Tag;
@@ -24,16 +24,17 @@ const T* as(Pointer pointer) {
 }
 
 void addRange(Tag tag, Pointer pointer, long size) {
-  currentWriter().add(
-      format::RangeRecord{tag, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)});
+  const format::RangeRecord record{tag, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)};
+  const bool isShort = record.size <= UINT8_MAX && record.address >> 8 * format::kShortAddressBytes == 0;
+  isShort ? currentWriter().add(runtime::shortRangeWord(tag, pointer, size)) : currentWriter().add(record);
 }
 
 void addSized(Tag tag, Pointer pointer, long size) {
   if (pointer != nullptr && size > 0) addRange(tag, pointer, size);
 }
 
-void addBytes(Tag tag, Pointer pointer, long size, bool careful = false) {
-  if (pointer != nullptr && size > 0) currentWriter().addBytes(tag, as<void>(pointer), size, careful);
+void addBytes(Tag tag, Pointer pointer, long size) {
+  if (pointer != nullptr && size > 0) runtime::addBytes(tag, pointer, size);
 }
 
 long stringBytes(Pointer string) { return static_cast<long>(__reel_length(string)) + 1; }
@@ -49,7 +50,9 @@ void __reel_returned() {
 
 void __reel_writes(Pointer pointer, long size) { addBytes(Tag::Wrote, pointer, size); }
 void __reel_writes_string(Pointer pointer) { addBytes(Tag::Wrote, pointer, stringBytes(pointer)); }
-void __reel_may_write(Pointer pointer, long size) { addBytes(Tag::Recaptured, pointer, size, true); }
+void __reel_may_write(Pointer pointer, long size) {
+  if (pointer != nullptr && size > 0) currentWriter().addBytes(Tag::Recaptured, as<void>(pointer), size, true);
+}
 void __reel_changes(Pointer pointer, long size) { addSized(Tag::Changed, pointer, size); }
 void __reel_provides(Pointer pointer, long size) { addBytes(Tag::Provided, pointer, size); }
 void __reel_provides_string(Pointer pointer) { addBytes(Tag::Provided, pointer, stringBytes(pointer)); }

@@ -24,6 +24,8 @@ void addUnrecorded(unsigned reach) {
   currentWriter().add(std::array{static_cast<std::uint8_t>(Tag::Unrecorded), static_cast<std::uint8_t>(reach)});
 }
 
+void endCalm() { slotOf(*__reel_current).calmLimit = nullptr; }
+
 void addStamp() {
   if (__libc_single_threaded == 0) currentWriter().stamp();
 }
@@ -49,6 +51,7 @@ void recordString(const volatile void* string) {
 void OpenCalls::raise(unsigned flags) {
   const unsigned reach = flags & format::kReachFlags;
   if (flags == static_cast<unsigned>(Reach::Library)) return addUnrecorded(reach);  // it writes errno at most
+  endCalm();
   if (reach > (flags_ & format::kReachFlags)) flags_ = (flags_ & ~format::kReachFlags) | reach;
   flags_ |= flags & ~format::kReachFlags;
   hasUnseenString = hasUnseenString || (flags & format::kMakesString) != 0;
@@ -74,6 +77,7 @@ void OpenCalls::add(NoteKind kind, const volatile void* pointer, std::uint64_t s
     return;
   }
   notes_[count_++] = note;
+  endCalm();
   const bool escapes = kind == NoteKind::Kept || kind == NoteKind::Shown;
   if (escapes && (flags_ & format::kReachFlags) != 0) recordUnrecorded();
 }
@@ -189,7 +193,7 @@ void OpenCalls::beforeEntry() {
   }
 }
 
-void OpenCalls::settle(const void* stackEnd) {
+void OpenCalls::recordOutcome(const void* stackEnd) {
   giveUpExpecting();
   const bool hasRun = (flags_ & format::kReachFlags) != 0;
   if (hasRun) {
@@ -206,8 +210,6 @@ void OpenCalls::settle(const void* stackEnd) {
     currentWriter().add(format::RangeRecord{Tag::Popped, deepestBirth, end - deepestBirth});
     deepestBirth = end;
   }
-  flags_ = 0;
-  count_ = first_;
 }
 
 void OpenCalls::returnTo(__reel_cxx_frame& frame) {

@@ -15,6 +15,8 @@ class OpenCalls {
  public:
   void reset() { owner_ = nullptr, flags_ = first_ = count_ = 0, deepestBirth = UINTPTR_MAX; }
   [[nodiscard]] bool isIdle() const { return flags_ == 0 && count_ == first_; }
+  /// Whether anything may have been written that has no record yet.
+  [[nodiscard]] bool hasOutcome() const { return (flags_ & format::kReachFlags) != 0 || count_ != first_; }
   [[nodiscard]] __reel_cxx_frame* owner() const { return owner_; }
   [[nodiscard]] unsigned flags() const { return flags_; }
 
@@ -29,13 +31,19 @@ class OpenCalls {
   /// Before a read, so that replay does not predict it from what was there before.
   void beforeRead(const volatile void* address, unsigned size, bool isOperand);
   /// The statement is over, and so is all on the stack below `stackEnd`, if that is given.
-  void settle(const void* stackEnd = nullptr);
+  void settle(const void* stackEnd = nullptr) {
+    if (hasOutcome()) recordOutcome(stackEnd);
+    flags_ = 0;
+    count_ = first_;
+  }
   void recordTouched();
   void beforeFree();
 
+  /// Whether beforeEntry() has anything to do.
+  [[nodiscard]] bool holdsUpEntry() const { return hasOutcome() || owner_ == nullptr; }
+  void beforeEntry();
   /// The frame keeps its caller's calls, and starts with none.
   void enter(__reel_cxx_frame& frame) {
-    if (!isIdle()) beforeEntry();
     frame.caller = owner_;
     frame.flags = owner_ != nullptr ? flags_ : flags_ | format::kHidesBirths;
     frame.first_note = first_;
@@ -66,7 +74,7 @@ class OpenCalls {
 
   /// A call that is still expected has gone to unrecorded code.
   void giveUpExpecting();
-  void beforeEntry();
+  void recordOutcome(const void* stackEnd);
   void recordUnrecorded();
   void recordWrites(unsigned index);
 

@@ -34,4 +34,36 @@ namespace reel::runtime {
            bits, size);
 }
 
+/// Copies whole words, which may overlap, and reads nothing outside the bytes.
+[[gnu::always_inline]] inline void copyShort(unsigned char* to, const unsigned char* from, std::size_t size) {
+  const auto copy = [&]<class Word>(Word word, std::size_t offset) {
+    std::memcpy(&word, from + offset, sizeof word);
+    asm("" : "+r"(word));  // a wider load would wait for the program's own stores
+    std::memcpy(to + offset, &word, sizeof word);
+  };
+  if (size >= sizeof(std::uint64_t)) {
+    for (std::size_t offset = 0; offset + sizeof(std::uint64_t) < size; offset += sizeof(std::uint64_t))
+      copy(std::uint64_t{}, offset);
+    copy(std::uint64_t{}, size - sizeof(std::uint64_t));
+  } else if (size >= sizeof(std::uint32_t)) {
+    copy(std::uint32_t{}, 0);
+    copy(std::uint32_t{}, size - sizeof(std::uint32_t));
+  } else if (size != 0) {
+    for (const std::size_t offset : {std::size_t{0}, size / 2, size - 1}) copy(std::uint8_t{}, offset);
+  }
+}
+
+/// A record with the bytes of a range that is mapped. The stream need not have room.
+[[gnu::always_inline]] inline void addBytes(format::Tag tag, const volatile void* start, std::size_t size) {
+  constexpr std::size_t kLongestCopy = 64;
+  __reel_stream& stream = *__reel_current;
+  const auto* bytes = static_cast<const unsigned char*>(const_cast<const void*>(start));
+  if (size > kLongestCopy || stream.limit == nullptr ||
+      stream.limit - stream.cursor < static_cast<std::ptrdiff_t>(2 * kLongestCopy)) [[unlikely]]
+    return currentWriter().addBytes(tag, bytes, size);
+  if (size == 0) return;
+  copyShort(stream.cursor + sizeof(std::uint64_t), bytes, size);
+  addShort(stream, shortRangeWord(tag, start, size), sizeof(std::uint64_t) + size);
+}
+
 }  // namespace reel::runtime

@@ -19,7 +19,8 @@ namespace {
 
 /// It is always full, so a thread's first hook calls the runtime.
 constinit unsigned char nowhere;
-constinit __reel_stream unattached{&nowhere};
+constinit recorder::StreamSlot unattachedSlot{{&nowhere}};
+constexpr __reel_stream& unattached = unattachedSlot.stream;
 
 constexpr std::size_t kMostLevels = 16;
 constexpr std::size_t kSignalStackBytes = std::size_t{256} * 1024;
@@ -36,7 +37,6 @@ struct Level {
 struct Thread {
   std::uint32_t number = 0;
   std::uint32_t level = 0;
-  std::uintptr_t stackTop = 0;
   void* signalStack = nullptr;
   int forkSocket = -1;
   std::int32_t forkParent = -1;
@@ -76,7 +76,8 @@ void removeSignalStack() {
 void adoptThread() {
   self.number = ++threadNumbers;
   // glibc keeps a thread's descriptor just above its stack.
-  self.stackTop = gettid() == getpid() ? reinterpret_cast<std::uintptr_t>(__libc_stack_end) : pthread_self();
+  ownStack.top = gettid() == getpid() ? reinterpret_cast<std::uintptr_t>(__libc_stack_end) : pthread_self();
+  ownStack.bytes = stackBytes;
   const auto tell = [](format::LibraryAddress what, std::uintptr_t address) {
     post({.kind = recorder::Note::Kind::Address,
           .index = static_cast<std::uint32_t>(what),
@@ -84,8 +85,8 @@ void adoptThread() {
           .value = address});
   };
   tell(format::LibraryAddress::Errno, reinterpret_cast<std::uintptr_t>(&errno));
-  tell(format::LibraryAddress::StackTop, self.stackTop);
-  tell(format::LibraryAddress::StackBottom, self.stackTop - stackBytes);
+  tell(format::LibraryAddress::StackTop, ownStack.top);
+  tell(format::LibraryAddress::StackBottom, ownStack.top - stackBytes);
   postThreadName();
 }
 
@@ -101,6 +102,8 @@ void onThreadExit(void* /*unused*/) {
 }
 
 }  // namespace
+
+constinit thread_local OwnStack ownStack;
 
 void beforeFork() {
   const KeepErrno guard;
@@ -141,15 +144,14 @@ void prepareThreads() {
 
 std::uint32_t threadNumber() { return self.number; }
 
-Writer& currentWriter() {
-  if (__reel_current != &unattached) return Writer::of(__reel_current);
+Writer& attachWriter() {
   const int error = errno;
   const Uninterrupted guard;
   if (self.number == 0) adoptThread();
   Level& level = levelNumber(self.level);
   if (level.writer == nullptr) {
     level.writer = &Writer::create(self.number, self.level);
-    level.writer->stream()->deep = reinterpret_cast<const char*>(self.stackTop - kShallowStackBytes);
+    level.writer->stream()->deep = reinterpret_cast<const char*>(ownStack.top - kShallowStackBytes);
     pthread_setspecific(exitKey, &self);
     level.writer->addErrno(error);
     if (self.level == 0) provideSignalStack();
@@ -162,18 +164,8 @@ Writer& currentWriter() {
 
 Writer& writerWithRoom() {
   Writer& writer = currentWriter();
-  if (writer.isFull()) writer.nextChunk(format::ChunkEnding::InCall);
+  writer.makeRoom();
   return writer;
-}
-
-bool isOnLiveStack(const volatile void* address, std::size_t size) {
-  const auto* bytes = static_cast<const char*>(const_cast<const void*>(address));
-  const void* deepest = __builtin_frame_address(0);
-  return bytes > deepest && isOnOwnStack(deepest) && isOnOwnStack(bytes) && isOnOwnStack(bytes + size);
-}
-
-bool isOnOwnStack(const void* address) {
-  return self.stackTop - reinterpret_cast<std::uintptr_t>(address) < stackBytes;
 }
 
 void postThreadName() {

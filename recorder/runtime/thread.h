@@ -13,15 +13,33 @@ void prepareThreads();
 /// The calling thread's number; 0 if it has run no hook.
 std::uint32_t threadNumber();
 
+[[gnu::cold]] Writer& attachWriter();
 /// The writer for the code that is running, made if need be.
-Writer& currentWriter();
+inline Writer& currentWriter() {
+  void* writer = slotOf(*__reel_current).writer;
+  return writer != nullptr ? *static_cast<Writer*>(writer) : attachWriter();
+}
 /// The same, with room for kSlackBytes.
-[[gnu::cold]] Writer& writerWithRoom();
+Writer& writerWithRoom();
 
-/// Whether the address is on the stack that the thread was born with, which stays mapped.
-bool isOnOwnStack(const void* address);
+/// The stack that the thread was born with, which stays mapped.
+struct OwnStack {
+  std::uintptr_t top = 0;
+  std::size_t bytes = 0;
+};
+[[gnu::tls_model("initial-exec")]] extern constinit thread_local OwnStack ownStack;
+
+inline bool isOnOwnStack(const void* address) {
+  return ownStack.top - reinterpret_cast<std::uintptr_t>(address) < ownStack.bytes;
+}
+
 /// Whether the bytes are in a frame of the calling thread.
-bool isOnLiveStack(const volatile void* address, std::size_t size);
+inline bool isOnLiveStack(const volatile void* address, std::size_t size) {
+  const auto start = reinterpret_cast<std::uintptr_t>(address);
+  const void* deepest = __builtin_dwarf_cfa();
+  return start >= reinterpret_cast<std::uintptr_t>(deepest) && start <= ownStack.top && size <= ownStack.top - start &&
+         isOnOwnStack(deepest);
+}
 
 /// What fork() calls, for other ways to make a process.
 void beforeFork();

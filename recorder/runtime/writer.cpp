@@ -75,12 +75,6 @@ void Writer::retire() {
   }
 }
 
-void Writer::publish(unsigned char* cursor) const {
-  std::atomic_signal_fence(std::memory_order_seq_cst);  // the records are whole before the cursor passes them
-  stream()->cursor = cursor;
-  std::atomic_signal_fence(std::memory_order_seq_cst);
-}
-
 void Writer::openChunk() {
   if (chunk_ == nullptr) chunk_ = takeChunk();
   Chunk& chunk = *chunk_;
@@ -92,6 +86,7 @@ void Writer::openChunk() {
   chunk.interruptCount = 0;
   chunk.startStamp = nextStamp();
   chunk.startNs = clockNs();
+  slot_->calmLimit = nullptr;
   stream()->limit = limit_ = chunk.records.end() - format::kSlackBytes;
   publish(writeKeyframe(chunk.records.data(), *stream(), {.withObjects = true}));
 }
@@ -127,6 +122,7 @@ void Writer::beginRecording() {
 
 void Writer::keyframe(bool unwinds) {
   if (isFull() || limit_ - stream()->cursor < kLargestKeyframeBytes) nextChunk(ChunkEnding::InCall);
+  slot_->calmLimit = nullptr;  // another frame may be on top
   publish(writeKeyframe(stream()->cursor, *stream(), {.unwinds = unwinds}));
 }
 
@@ -135,28 +131,8 @@ void Writer::returnTo(__reel_frame* frame) {
   keyframe(isOnOwnStack(frame) && isOnOwnStack(left) && left < frame);
 }
 
-void Writer::add(const void* bytes, std::size_t size) {
-  if (isFull()) nextChunk(ChunkEnding::InCall);
-  publish(static_cast<unsigned char*>(mempcpy(stream()->cursor, bytes, size)));
-  if (isFull()) nextChunk(ChunkEnding::InCall);
-}
-
-void Writer::addReturned() {
-  *stream()->cursor = static_cast<unsigned char>(format::Tag::Returned);
-  publish(stream()->cursor + 1);
-  if (isFull()) nextChunk(ChunkEnding::InCall);
-}
-
-void Writer::addErrno(int value) {
-  struct [[gnu::packed]] {
-    format::Tag tag;
-    int value;
-  } const record{format::Tag::Errno, value};
-  add(record);
-}
-
 std::uint64_t Writer::stamp() {
-  if (isFull()) nextChunk(ChunkEnding::InCall);
+  makeRoom();
   const format::StampRecord record{.stamp = nextStamp(), .timeNs = clockNs()};
   add(record);
   return record.stamp;
@@ -165,7 +141,7 @@ std::uint64_t Writer::stamp() {
 void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool careful) {
   const auto* next = static_cast<const unsigned char*>(start);
   while (true) {
-    if (isFull()) nextChunk(ChunkEnding::InCall);
+    makeRoom();
     if (size == 0) return;
     const bool isShort = size <= UINT8_MAX;
     unsigned char* bytes = stream()->cursor + (isShort ? sizeof(std::uint64_t) : sizeof(format::RangeRecord));
@@ -178,8 +154,7 @@ void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool
     }
     const format::RangeRecord record{tag, reinterpret_cast<std::uintptr_t>(next), piece};
     if (isShort) {
-      const std::uint64_t word =
-          (format::kShortRangeTag + static_cast<unsigned>(tag)) | record.address << 8 | piece << 56;
+      const std::uint64_t word = shortRangeWord(tag, next, piece);
       std::memcpy(stream()->cursor, &word, sizeof word);
     } else {
       std::memcpy(stream()->cursor, &record, sizeof record);
@@ -198,8 +173,10 @@ std::uint32_t Writer::beginInterrupt() {
   if (count < chunk.interrupts.size() && (count == 0 || chunk.interrupts[count - 1].offset != offset)) {
     chunk.interrupts[chunk.interruptCount++] = {offset, nextStamp()};
   }
-  if (count > chunk.interrupts.size() / 2)
-    stream()->limit = limit_ = chunk.records.data();  // the next check ends the chunk
+  if (count > chunk.interrupts.size() / 2) {  // the next check ends the chunk
+    stream()->limit = limit_ = chunk.records.data();
+    slot_->calmLimit = nullptr;
+  }
   return count;
 }
 

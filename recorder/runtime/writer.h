@@ -1,11 +1,20 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "runtime/open_calls.h"
 #include "shared/shared_memory.h"
 
 namespace reel::runtime {
+
+inline recorder::StreamSlot& slotOf(__reel_stream& stream) { return reinterpret_cast<recorder::StreamSlot&>(stream); }
+
+/// The first word of a record whose range has at most 255 bytes.
+inline std::uint64_t shortRangeWord(format::Tag tag, const volatile void* start, std::uint64_t size) {
+  return (format::kShortRangeTag + static_cast<unsigned>(tag)) | reinterpret_cast<std::uintptr_t>(start) << 8 |
+         size << 56;
+}
 
 /// Fills the chunks of one stream. Only its own thread uses it.
 ///
@@ -15,9 +24,7 @@ class Writer {
  public:
   /// Never fails: a thread that finds no room gets a writer whose records go nowhere.
   static Writer& create(std::uint32_t thread, std::uint32_t level);
-  static Writer& of(__reel_stream* stream) {
-    return *static_cast<Writer*>(reinterpret_cast<recorder::StreamSlot*>(stream)->writer);
-  }
+  static Writer& of(__reel_stream* stream) { return *static_cast<Writer*>(slotOf(*stream).writer); }
   /// Hands over the last chunk, and frees the writer for another thread.
   void retire();
 
@@ -25,7 +32,9 @@ class Writer {
   [[nodiscard]] std::uint32_t level() const { return level_; }
   [[nodiscard]] const recorder::Chunk& chunk() const { return *chunk_; }
   /// Also gives the stream back its limit, which hooks take away to bring about a call of the runtime.
-  [[nodiscard]] bool isFull() const { return stream()->cursor > (stream()->limit = limit_); }
+  [[nodiscard]] bool isFull() const {
+    return stream()->cursor > stream()->limit && stream()->cursor > (stream()->limit = limit_);
+  }
 
   /// Hands the chunk to the collector, and starts the next with a keyframe. May wait for the collector.
   void nextChunk(format::ChunkEnding ending);
@@ -37,15 +46,23 @@ class Writer {
   void returnTo(__reel_frame* frame);
 
   /// The records up to here are whole.
-  void publish(unsigned char* cursor) const;
-  void add(const void* bytes, std::size_t size);
+  void publish(unsigned char* cursor) const {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    stream()->cursor = cursor;
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  void makeRoom() {
+    if (isFull()) [[unlikely]]
+      nextChunk(format::ChunkEnding::InCall);
+  }
   template <class Record>
   void add(const Record& record) {
-    add(&record, sizeof record);
+    makeRoom();
+    addHere(record);
   }
   /// Goes into this chunk even if it is full, since only its decoder knows whether the callee was entered.
-  void addReturned();
-  void addErrno(int value);
+  void addReturned() { addHere(format::Tag::Returned); }
+  void addErrno(int value) { add(format::ErrnoRecord{.value = value}); }
   /// Returns the stamp.
   std::uint64_t stamp();
   /// A record with the bytes of a range, in as many pieces as it needs. `careful` is for memory that may be unmapped.
@@ -66,6 +83,12 @@ class Writer {
   bool isJumping = false;  // a call has begun a jump, so a landing finds the stream between records
 
  private:
+  template <class Record>
+  void addHere(const Record& record) {
+    std::memcpy(stream()->cursor, &record, sizeof record);
+    publish(stream()->cursor + sizeof record);
+    makeRoom();
+  }
   void openChunk();
   void closeChunk(format::ChunkEnding ending);
 

@@ -115,7 +115,9 @@ struct Fault {
 
 struct alignas(64) StreamSlot {
   __reel_stream stream;
-  void* writer;  // the runtime's own
+  // The runtime's own.
+  void* writer;
+  unsigned char* calmLimit;  // the limit while the frame on top has no call open; it may be null at any time
 };
 
 struct SharedMemory {

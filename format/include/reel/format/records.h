@@ -18,7 +18,7 @@ enum class Tag : std::uint8_t {
   CleanedUp,  // Resume, after a cleanup function; an unwinding thread writes it at other calls too
   Returned,   // the callee is back, and its effects follow
   TailCall,   // the caller is gone, and the callee returns in its place
-  Errno,      // 4 bytes: the thread's errno
+  Errno,      // ErrnoRecord
   Keyframe,   // KeyframeRecord, then its frames, innermost first: FrameRecord and slots; then its objects: Saw
   Stamp,      // StampRecord
   // Those of C++.
@@ -98,6 +98,11 @@ struct [[gnu::packed]] DeclareRecord {
   std::uint16_t variable = 0;
   std::uint64_t address : 8 * kShortAddressBytes = 0;
   std::uint32_t size = 0;
+};
+
+struct [[gnu::packed]] ErrnoRecord {
+  Tag tag = Tag::Errno;
+  std::int32_t value = 0;
 };
 
 struct [[gnu::packed]] PassesRecord {
