@@ -21,6 +21,7 @@ reel_library(format
   src/module_table.cpp
   src/module_validation.cpp
   src/packed.cpp
+  src/record_packing.cpp
   src/table_section.cpp)
 target_include_directories(reel_format SYSTEM PRIVATE ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(reel_format

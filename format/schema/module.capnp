@@ -74,6 +74,7 @@ struct Function {
   sites @9 :List(Site);
   calls @10 :List(Call);
   code @11 :Data;                # format::Instruction, 16 bytes each; empty in C++
+  entrySlots @12 :UInt16;        # in C++, so many slots after the result have their words in the record of an entry
 }
 
 struct Variable {

@@ -146,6 +146,7 @@ void writeFunction(schema::Function::Builder out, const Function& function) {
   out.setIsExternal(function.isExternal);
   out.setResultType(function.resultType);
   out.setParameterCount(function.parameterCount);
+  out.setEntrySlots(function.entrySlots);
   out.setFrameSlots(function.frameSlots);
   out.setTemporarySlots(function.temporarySlots);
   writeList(out.initVariables(function.variables.size()), function.variables, writeVariable);
@@ -168,7 +169,8 @@ Function readFunction(schema::Function::Reader in) {
           readList(in.getVariables(), readVariable),
           readList(in.getSites(), readSite),
           readList(in.getCalls(), readCall),
-          std::move(code)};
+          std::move(code),
+          in.getEntrySlots()};
 }
 
 ModuleTable readTable(schema::ModuleTable::Reader in) {

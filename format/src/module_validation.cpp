@@ -23,7 +23,7 @@ class FunctionValidator {
     const auto valid = [this](const auto& item) { return this->isValid(item); };
     return isIn(function_.file, table_.files) && isIn(function_.resultType, table_.types) &&
            function_.parameterCount <= function_.variables.size() && !function_.sites.empty() &&
-           (function_.isTagged() ? isSlot(kResultSlot) && function_.calls.empty()
+           (function_.isTagged() ? isSlot(kResultSlot + function_.entrySlots) && function_.calls.empty()
                                  : function_.code.back().op == Op::Return) &&
            all_of(function_.variables, valid) && all_of(function_.sites, valid) && all_of(function_.calls, valid) &&
            all_of(function_.code, valid);

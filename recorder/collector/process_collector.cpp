@@ -147,7 +147,7 @@ void ProcessCollector::writeChunk(const Chunk& chunk, std::size_t size, bool isO
       .endStamp = isOpen ? memory_->stamps + 1 : chunk.endStamp,
       .startNs = chunk.startNs,
       .endNs = isOpen ? endNs_ : chunk.endNs,
-      .records = format::pack({reinterpret_cast<const char*>(chunk.records.data()), size}, buffer)};
+      .records = format::packRecords({reinterpret_cast<const char*>(chunk.records.data()), size}, buffer)};
   for (std::size_t i = 0; i < std::min<std::size_t>(chunk.interruptCount, chunk.interrupts.size()); ++i) {
     const Interrupt& interrupt = chunk.interrupts[i];
     entry.interrupts.push_back(

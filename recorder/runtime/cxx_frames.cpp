@@ -15,16 +15,19 @@ namespace {
 
 std::uint64_t* slotsOf(__reel_cxx_frame* frame) { return reinterpret_cast<std::uint64_t*>(frame + 1); }
 
+unsigned bytesIn(std::uint64_t bits) { return (std::bit_width(bits) + 7) / 8; }
+
 [[gnu::always_inline]] inline int set(__reel_stream& stream, __reel_cxx_frame* frame, unsigned slot,
                                       std::uint64_t bits) {
-  const unsigned bytes = (std::bit_width(bits) + 7) / 8;
+  const unsigned bytes = bytesIn(bits);
   slotsOf(frame)[slot] = bits;
   addShort(stream, (format::kSetTag + bytes) | slot << 8, 3, bits, bytes);
   return 0;
 }
 
 /// The stream has room, and the caller's calls need no record.
-[[gnu::always_inline]] inline void link(__reel_stream& stream, __reel_cxx_frame* frame, unsigned id, unsigned slots) {
+[[gnu::always_inline]] inline void link(__reel_stream& stream, __reel_cxx_frame* frame, unsigned id, unsigned slots,
+                                        unsigned words) {
   Writer::of(&stream).calls.enter(*frame);
   frame->is_suspended = 0;
   frame->h.parent = stream.top;
@@ -33,21 +36,27 @@ std::uint64_t* slotsOf(__reel_cxx_frame* frame) { return reinterpret_cast<std::u
   frame->h.check = checkOf(frame->h);
   stream.top = &frame->h;
   slotOf(stream).calmLimit = stream.limit;
-  addShort(stream, id, sizeof id);
+  std::memcpy(stream.cursor, &id, sizeof id);
+  copyShort(stream.cursor + sizeof id, reinterpret_cast<unsigned char*>(slotsOf(frame) + 1),
+            words * sizeof(std::uint64_t));
+  publish(stream, stream.cursor + sizeof id + words * sizeof(std::uint64_t));
 }
 
 [[gnu::always_inline]] inline __reel_cxx_frame* begin(__reel_stream& stream, void* storage, unsigned id, unsigned slots,
-                                                      bool isCallback) {
+                                                      unsigned words, bool isCallback) {
   auto* frame = static_cast<__reel_cxx_frame*>(storage);
   frame->h.function = id;
   frame->h.site = 0;
   frame->is_callback = isCallback ? 1 : 0;
-  for (volatile std::uint64_t& slot : std::span(slotsOf(frame), slots)) slot = format::kPoison;  // few, so one by one
-  link(stream, frame, id, slots);
+  slotsOf(frame)[format::kResultSlot] = format::kPoison;
+  for (volatile std::uint64_t& slot : std::span(slotsOf(frame), slots).subspan(1 + words))
+    slot = format::kPoison;  // few, so one by one
+  link(stream, frame, id, slots, words);
   return frame;
 }
 
-[[gnu::noinline]] __reel_cxx_frame* beginSlowly(void* storage, unsigned id, unsigned slots, unsigned name) {
+[[gnu::noinline]] __reel_cxx_frame* beginSlowly(void* storage, unsigned id, unsigned slots, unsigned words,
+                                                unsigned name) {
   OpenCalls& calls = writerWithRoom().calls;
   const bool isCallback = name != 0 && !calls.isIdle() && !calls.arrive(name) && name != format::kExternalName &&
                           (calls.flags() & format::kReachFlags) != 0;
@@ -57,14 +66,14 @@ std::uint64_t* slotsOf(__reel_cxx_frame* frame) { return reinterpret_cast<std::u
   }
   id = __reel_enter(id);
   calls.beforeEntry();
-  return begin(streamWithRoom(), storage, id, slots, isCallback);
+  return begin(streamWithRoom(), storage, id, slots, words, isCallback);
 }
 
 void takeOver(__reel_cxx_frame* frame) {
   if (frame->is_suspended != 0) {
     const unsigned slots = slotCountOf(frame->h);
     currentWriter().calls.beforeEntry();
-    link(streamWithRoom(), frame, (frame->h.function & ~0xFFU) | static_cast<unsigned>(Tag::Reenter), slots);
+    link(streamWithRoom(), frame, (frame->h.function & ~0xFFU) | static_cast<unsigned>(Tag::Reenter), slots, 0);
     for (unsigned slot = 0; slot < slots; ++slot) {
       if (slotsOf(frame)[slot] != format::kPoison) set(streamWithRoom(), frame, slot, slotsOf(frame)[slot]);
     }
@@ -103,7 +112,10 @@ template <auto Hook, bool EndsStatement, class... Arguments>
   // A jump into a C function in between may have left the calls to a frame that is gone.
   const bool isOwnersTurn = frame->caller != nullptr && stream.top == &frame->caller->h;
   if (!isOwnersTurn || !writer.calls.isIdle()) slotOf(stream).calmLimit = nullptr;
-  addShort(stream, static_cast<unsigned>(Tag::Leave), 1);
+  const std::uint64_t result = slotsOf(frame)[format::kResultSlot];
+  const unsigned bytes = result == format::kPoison ? 0 : bytesIn(result);
+  addShort(stream, result == format::kPoison ? static_cast<unsigned>(Tag::Leave) : format::kReturnTag + bytes, 1,
+           result, bytes);
   // The next records may need no frame, and so would not notice that the caller is in no keyframe of this chunk.
   if (reinterpret_cast<std::uintptr_t>(stream.top) % 2 != 0) writer.keyframe(false);
   return 0;
@@ -153,13 +165,13 @@ int declare(__reel_stream& stream, __reel_cxx_frame* frame, unsigned variable, u
 }  // namespace
 
 __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsigned function, unsigned slots,
-                               unsigned name) noexcept {
+                               unsigned words, unsigned name) noexcept {
   __reel_stream& stream = *__reel_current;
   const unsigned id = module->ids[function];
   if (static_cast<int>(id) <= 0 || stream.cursor > stream.limit || Writer::of(&stream).calls.holdsUpEntry())
       [[unlikely]]
-    return beginSlowly(storage, id, slots, name);
-  return begin(stream, storage, id, slots, false);
+    return beginSlowly(storage, id, slots, words, name);
+  return begin(stream, storage, id, slots, words, false);
 }
 
 int __reel_end(__reel_cxx_frame* frame) noexcept {
@@ -183,6 +195,10 @@ int __reel_set(__reel_cxx_frame* frame, unsigned slot, unsigned long bits) noexc
 int __reel_declare(__reel_cxx_frame* frame, unsigned variable, unsigned slot, const volatile void* object,
                    unsigned long size) noexcept {
   return inFrame<declare, false>(frame, variable, slot, object, size);
+}
+
+int __reel_given(__reel_cxx_frame* frame, const volatile void* object, unsigned long size) noexcept {
+  return size == 0 ? 0 : showIfHidden(frame->flags, object, size);
 }
 
 int __reel_bind(__reel_cxx_frame* frame, unsigned slot, const volatile void* object, unsigned long size) noexcept {

@@ -2,7 +2,6 @@
 // count.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <cstring>
 
@@ -24,8 +23,7 @@ namespace reel::runtime {
   unsigned char* cursor = stream.cursor;
   std::memcpy(cursor, &head, sizeof head);
   if (!__builtin_constant_p(tailBytes) || tailBytes != 0) std::memcpy(cursor + headBytes, &tail, sizeof tail);
-  std::atomic_signal_fence(std::memory_order_seq_cst);  // the record is whole before the cursor passes it
-  stream.cursor = cursor + headBytes + tailBytes;
+  publish(stream, cursor + headBytes + tailBytes);
 }
 
 [[gnu::always_inline]] inline void addAccess(__reel_stream& stream, unsigned tag, const volatile void* address,

@@ -20,7 +20,7 @@ void addPasses(std::uint32_t function, int count, std::va_list words) {
     const unsigned long word = va_arg(words, unsigned long);
     out = static_cast<unsigned char*>(mempcpy(out, &word, sizeof word));
   }
-  writer.publish(out);
+  runtime::publish(*writer.stream(), out);
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ void Writer::openChunk() {
   chunk.startNs = clockNs();
   slot_->calmLimit = nullptr;
   stream()->limit = limit_ = chunk.records.end() - format::kSlackBytes;
-  publish(writeKeyframe(chunk.records.data(), *stream(), {.withObjects = true}));
+  publish(*stream(), writeKeyframe(chunk.records.data(), *stream(), {.withObjects = true}));
 }
 
 void Writer::closeChunk(ChunkEnding ending) {
@@ -123,7 +123,7 @@ void Writer::beginRecording() {
 void Writer::keyframe(bool unwinds) {
   if (isFull() || limit_ - stream()->cursor < kLargestKeyframeBytes) nextChunk(ChunkEnding::InCall);
   slot_->calmLimit = nullptr;  // another frame may be on top
-  publish(writeKeyframe(stream()->cursor, *stream(), {.unwinds = unwinds}));
+  publish(*stream(), writeKeyframe(stream()->cursor, *stream(), {.unwinds = unwinds}));
 }
 
 void Writer::returnTo(__reel_frame* frame) {
@@ -159,7 +159,7 @@ void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool
     } else {
       std::memcpy(stream()->cursor, &record, sizeof record);
     }
-    publish(bytes + piece);
+    publish(*stream(), bytes + piece);
     next += piece;
     size -= piece;
   }

@@ -10,6 +10,13 @@ namespace reel::runtime {
 
 inline recorder::StreamSlot& slotOf(__reel_stream& stream) { return reinterpret_cast<recorder::StreamSlot&>(stream); }
 
+/// The records up to here are whole.
+inline void publish(__reel_stream& stream, unsigned char* cursor) {
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  stream.cursor = cursor;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+}
+
 /// The first word of a record whose range has at most 255 bytes.
 inline std::uint64_t shortRangeWord(format::Tag tag, const volatile void* start, std::uint64_t size) {
   return (format::kShortRangeTag + static_cast<unsigned>(tag)) | reinterpret_cast<std::uintptr_t>(start) << 8 |
@@ -45,12 +52,6 @@ class Writer {
   /// The same, where `frame` runs again and is not the top one.
   void returnTo(__reel_frame* frame);
 
-  /// The records up to here are whole.
-  void publish(unsigned char* cursor) const {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    stream()->cursor = cursor;
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-  }
   void makeRoom() {
     if (isFull()) [[unlikely]]
       nextChunk(format::ChunkEnding::InCall);
@@ -86,7 +87,7 @@ class Writer {
   template <class Record>
   void addHere(const Record& record) {
     std::memcpy(stream()->cursor, &record, sizeof record);
-    publish(stream()->cursor + sizeof record);
+    publish(*stream(), stream()->cursor + sizeof record);
     makeRoom();
   }
   void openChunk();

@@ -129,7 +129,8 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
                 .call = fmt::format("{}{}{};", source_.marker(node->getExprLoc()),
                                     result.empty() ? "" : "__auto_type " + result + "=", called),
                 .tailCall = tailCallText(invocation),
-                .isAlwaysTailCall = node == forcedTailCall_};
+                .isAlwaysTailCall = node == forcedTailCall_,
+                .neverReturns = invocation.callee != nullptr && invocation.callee->isNoReturn()};
   if (invocation.callee != nullptr && returnsTwice(*invocation.callee))
     text.twiceResult = type->isScalarType() ? result : "0";
   if (call.kind == CallKind::Library) text.after = "__reel_returned();";

@@ -49,6 +49,7 @@ FunctionRewriter::FunctionRewriter(Unit& unit, const FunctionDecl& declaration)
       out_(function_,
            {.guarded = unit.formOf(declaration) == Form::Guarded,
             .audit = unit.options().audit,
+            .optimises = unit.options().optimises,
             // Their debug information would take a tenth of the build.
             .own = unit.options().compiler == Compiler::Clang ? "__attribute__((__nodebug__)) " : ""},
            locals_.slotCount()) {
@@ -271,6 +272,7 @@ void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator,
   const Local& local = *locals_.find(&variable);
   const Expr* initializer = variable.getInit();
   out_.checkIfDue();
+  if (!local.isInSlots()) out_.catchUp();  // it may overflow the stack
   if (variable.hasAttr<CleanupAttr>()) out_.guardCleanup();
   // In an initialiser's calls the variable is in scope, and its slot still has the last owner's value.
   const bool isSeenEarly =

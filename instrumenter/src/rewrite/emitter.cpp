@@ -80,10 +80,11 @@ void Emitter::check() {
   flush();
   const std::uint32_t site = addSite(format::SiteKind::Check);
   function_.code.push_back({.op = Op::Check, .imm = site});
-  hook(fmt::format("if(__builtin_expect(__rc>__rT->limit,0)){{__rF.h.site={}u;__reel_check();__rc=__rT->cursor;}}",
-                   siteWord(site)));
+  hook(
+      fmt::format("if(__builtin_expect(__rc>__rT->limit,0)){{{}__rF.h.site={}u;{}__reel_check();{}__rc=__rT->cursor;}}",
+                  publish(0), siteWord(site), kLendFrame, kTakeFrameBack));
   bytesSinceCheck_ = 0;
-  needsFrame_ = true;
+  lendsFrame_ = true;
 }
 
 void Emitter::checkIfDue() {
@@ -199,20 +200,33 @@ Slot Emitter::write(std::string_view text, Shape shape) {
   return offset;
 }
 
-unsigned Emitter::close() {
-  function_.code[record_].b = static_cast<Slot>(recordBytes_);
+std::string Emitter::close() {
+  const unsigned bytes = std::exchange(recordBytes_, 0);
+  function_.code[record_].b = static_cast<Slot>(bytes);
   record_ = kClosed;
   mayFault_ = false;
-  return std::exchange(recordBytes_, 0);
+  const bool publishes = std::exchange(hasWritten_, false);
+  if (bytes == 0) return {};
+  isBehind_ = !publishes;
+  return publishes ? publish(bytes) : fmt::format("__rc+={};", bytes);
 }
 
 void Emitter::flush() {
   if (record_ == kClosed) return;
   if (mayFault_ && recordBytes_ == 0) write("0", {Scalar::U8});
-  if (const unsigned bytes = close()) hook(publish(bytes));
+  hook(close());
+}
+
+void Emitter::catchUp() {
+  if (std::exchange(isBehind_, false)) hook(publish(0));
 }
 
 void Emitter::mayFault() {
+  catchUp();
+  needByte();
+}
+
+void Emitter::needByte() {
   open();
   mayFault_ = true;
 }
@@ -274,7 +288,8 @@ Operand Emitter::load(Address address, std::string_view value, Shape shape) {
 }
 
 void Emitter::store(Address address, Operand value, Shape shape) {
-  mayFault();
+  needByte();
+  hasWritten_ = true;
   const Slot base = slotOf(address.base);
   function_.code.push_back(
       {.op = Op::Store, .type = shape.scalar, .a = base, .b = slotOf(value), .imm = address.offset});
@@ -295,12 +310,14 @@ void Emitter::copyFromRecord(std::string_view pointer, Slot offset, unsigned siz
 }
 
 void Emitter::accessBlock(Op op, Address address, Slot offset, unsigned size) {
+  hasWritten_ = hasWritten_ || op == Op::StoreBlock;
   const Slot base = slotOf(address.base);
   function_.code.push_back({.op = op, .to = static_cast<Slot>(size), .a = base, .b = offset, .imm = address.offset});
 }
 
 void Emitter::range(Op op, Operand address, Operand size) {
-  if (op == Op::Clobber) mayFault();
+  if (op == Op::Clobber) needByte();
+  hasWritten_ = hasWritten_ || op == Op::Clobber;
   function_.code.push_back(withOperand({.op = op, .a = slotOf(address)}, size));
 }
 

@@ -54,6 +54,7 @@ struct CallText {
   std::optional<std::string> ifUnrecorded;  // where only the run can tell whether the callee has hooks
   std::string tailCall;                     // leaves the function with the call, where the stack is deep
   bool isAlwaysTailCall = false;
+  bool neverReturns = false;
   std::optional<std::string> twiceResult;  // the result of a function that can return twice
   std::string passedResult;                // its words, each after a comma, if replay takes them from the callee
   std::size_t passedWords = 0;
@@ -62,13 +63,14 @@ struct CallText {
 /// Writes one function's hooks as C text, and beside each the instructions that read it back: the one description of
 /// a site. It knows nothing of Clang.
 ///
-/// Hooks fill the open record at fixed offsets from a local cursor. flush() publishes it, behind a compiler barrier,
-/// so that a crash leaves exactly the steps that were complete.
+/// Hooks fill the open record at fixed offsets from a local cursor. The cursor is published, behind a compiler barrier,
+/// before whatever can fault and after each write, so that a crash leaves exactly the steps that were complete.
 class Emitter {
  public:
   struct Options {
     bool guarded = false;  // a branch goes round each hook, since the function has no plain twin
     bool audit = false;
+    bool optimises = false;
     std::string_view own;  // attributes for the variables that hooks declare
   };
   /// The first `variableSlots` slots of the frame belong to variables.
@@ -137,7 +139,11 @@ class Emitter {
 
   // Memory.
   /// The open record gets a byte at least, so that replay can tell whether the program came past.
+  void needByte();
+  /// The same, before text that may fault.
   void mayFault();
+  /// Publishes the records before the open one.
+  void catchUp();
   Operand load(Address address, std::string_view value, Shape shape);
   void store(Address address, Operand value, Shape shape);
   /// Records bytes of memory as they are now, and returns their offset in the record.
@@ -208,7 +214,8 @@ class Emitter {
   void open();
   format::Slot reserve(unsigned bytes);
   format::Slot write(std::string_view text, Shape shape);
-  unsigned close();
+  /// Returns the statements that pass the record.
+  std::string close();
   void use(Label label);
   std::uint32_t addSite(format::SiteKind kind);
   [[nodiscard]] std::uint32_t siteWord(std::size_t site) const;
@@ -227,11 +234,14 @@ class Emitter {
   std::size_t record_ = kClosed;  // the Step or Record instruction of the open record
   unsigned recordBytes_ = 0;
   bool mayFault_ = false;
+  bool hasWritten_ = false;  // memory, in the open record
+  bool isBehind_ = false;    // the published cursor may be
   unsigned bytesSinceCheck_ = 0;
   std::vector<LabelState> labels_;
   std::size_t fence_ = 0;
   bool reachable_ = true;
   bool needsFrame_ = false;
+  bool lendsFrame_ = false;  // only on rare paths, where a copy will do
   bool hasCleanups_ = false;
   bool returnsTwice_ = false;
 };

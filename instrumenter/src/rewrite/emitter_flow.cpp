@@ -38,6 +38,7 @@ void Emitter::bind(Label label) {
   state.instruction = static_cast<std::int64_t>(code.size());
   bytesSinceCheck_ = state.bytesSinceCheck;
   reachable_ = state.isUsed;
+  isBehind_ = true;
   fence();
 }
 
@@ -56,17 +57,16 @@ std::string Emitter::branch(std::string_view condition, Operand derived, Label i
   }
   if (!options_.audit) discard(std::exchange(derived, {}));
   const Slot offset = reserve(1);
-  const unsigned bytes = close();
+  const std::string passing = close();
   use(ifFalse);
   function_.code.push_back(
       {.op = Op::Branch, .a = derived.slot, .b = offset, .imm = static_cast<std::int64_t>(ifFalse)});
   jump(ifTrue);
   // Each arm writes its own outcome, so that record and program agree even on an uninitialised condition.
   const auto arm = [&](int outcome) {
-    return fmt::format("(({{{};}}),{})", guard(fmt::format("__rc[{}]={};{}", offset, outcome, publish(bytes))),
-                       outcome);
+    return fmt::format("(({{{};}}),{})", guard(fmt::format("__rc[{}]={};{}", offset, outcome, passing)), outcome);
   };
-  return fmt::format("({}?{}:{})", condition, arm(1), arm(0));
+  return fmt::format("(({}&&{})||{})", condition, arm(1), arm(0));
 }
 
 namespace {
@@ -103,11 +103,13 @@ void Emitter::addCall(format::Call call) {
   function_.code.push_back({.op = Op::Call, .imm = static_cast<std::int64_t>(function_.calls.size())});
   function_.calls.push_back(std::move(call));
   bytesSinceCheck_ = 0;
-  needsFrame_ = true;
 }
 
 void Emitter::call(format::Call call, const CallText& text) {
   flush();
+  catchUp();
+  const bool isLast = text.neverReturns && text.tailCall.empty();
+  (isLast ? lendsFrame_ : needsFrame_) = true;
   const bool mayBeUnrecorded = text.ifUnrecorded.has_value();
   const bool isRuntime = call.kind == format::CallKind::Runtime;
   const std::uint32_t site = siteWord(function_.sites.size());
@@ -119,7 +121,8 @@ void Emitter::call(format::Call call, const CallText& text) {
         guard(fmt::format("*__rc={};{}__rT->top=__rF.h.parent;", static_cast<int>(Tag::TailCall), publish(1))),
         text.tailCall);
   }
-  hook(fmt::format("__rF.h.site={}u;{}{}", site, text.twiceResult ? "__rS=__rT;" : "", text.before));
+  hook(fmt::format("__rF.h.site={}u;{}{}{}", site, isLast ? kLendFrame : "", text.twiceResult ? "__rS=__rT;" : "",
+                   text.before));
   text_ += text.call;
 
   std::string resume;
@@ -147,6 +150,7 @@ void Emitter::guardCleanup() {
 
 void Emitter::beginCleanups() {
   flush();
+  catchUp();
   hook(fmt::format("__rF.h.site={}u;", siteWord(function_.sites.size())));
 }
 
@@ -155,6 +159,7 @@ void Emitter::cleanupCall(format::Call call) {
   addCall(std::move(call));
   reserve(1);  // __reel_cleaned writes and publishes it
   close();
+  isBehind_ = false;
 }
 
 // The function as a whole
@@ -169,6 +174,7 @@ void Emitter::enterWith(std::string_view words, std::size_t count) {
 void Emitter::leave(Operand result) {
   const Slot slot = slotOf(result);
   flush();
+  catchUp();
   hook("if(__rU)__rT->top=__rF.h.parent;");
   function_.code.push_back({.op = Op::Return, .a = slot});
   reachable_ = false;
@@ -187,22 +193,21 @@ std::string Emitter::finish(std::uint32_t functionIndex, std::string_view whenOf
   if (function_.frameSlots >> format::kSlotCountBits != 0)
     throw Unsupported("it has over 4,000 variables in one scope");
 
-  // A function without calls and loops never lets a chunk end, so its frame is never linked, and is optimised away.
-  std::string link;
-  if (needsFrame_) {
-    link = fmt::format(
-        "__rF.h.parent=__rT->top;__rF.h.function=__ri;__rF.h.depth=0;"
-        "__rF.h.check=(unsigned)(((unsigned long)__rF.h.parent^(unsigned long)&__rF)>>3)<<{}|{};__rT->top=&__rF.h;",
-        format::kSlotCountBits, function_.frameSlots);
-  }
+  constexpr unsigned kMostLentSlots = 16;
+  needsFrame_ = needsFrame_ || (lendsFrame_ && (function_.frameSlots > kMostLentSlots || !options_.optimises));
+  const std::string link = needsFrame_ ? fmt::format("__reel_link(__rT,&__rF.h,__ri,{});", function_.frameSlots) : "";
   const std::string start =
       fmt::format("{0}if(__builtin_expect((int)__ri<=0||__rc>__rT->limit,0)){{{1}__ri={2};{0}}}{3}", kReload,
                   options_.guarded ? "" : fmt::format("if(!__ri){}", whenOff), entry_, link);
   return fmt::format(
-      "enum{{__rU={}}};{}struct __reel_stream*__rT=0;{}unsigned char*__rc=0;"
-      "{}struct{{struct __reel_frame h;unsigned long s[{}];}}__rF;{}unsigned __ri=__reel_unit.ids[{}];{}{}",
-      needsFrame_ && !hasCleanups_ ? 1 : 0, options_.own, options_.own, options_.own,
-      std::max<int>(function_.frameSlots, 1), returnsTwice_ ? "struct __reel_stream*volatile __rS;" : "", functionIndex,
+      "enum{{__rU={},__rN={}}};{}struct __reel_stream*__rT=0;{}unsigned char*__rc=0;"
+      "{}struct{{struct __reel_frame h;unsigned long s[{}];}}__rF{};{}unsigned __ri=__reel_unit.ids[{}];{}{}",
+      needsFrame_ && !hasCleanups_ ? 1 : 0, needsFrame_ ? 0 : function_.frameSlots + 1, options_.own, options_.own,
+      options_.own, std::max<int>(function_.frameSlots, 1),
+      !lendsFrame_  ? ""
+      : needsFrame_ ? ",*__rK=0"
+                    : ",__rK[1]",
+      returnsTwice_ ? "struct __reel_stream*volatile __rS;" : "", functionIndex,
       options_.guarded ? fmt::format("if(__ri){{{}}}", start) : start,
       hasCleanups_ ? "__attribute__((__cleanup__(__reel_unlink))) struct __reel_guard __rG={&__rF.h,&__rT,&__rc};"
                    : "");

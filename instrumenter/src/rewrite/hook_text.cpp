@@ -28,8 +28,8 @@ std::string_view declarationsOf(std::string_view header) { return header.substr(
 }  // namespace
 
 std::string publish(unsigned bytes) {
-  return fmt::format(R"(__asm__ __volatile__("{{movq %1,%0|mov %0,%1}}":"=m"(__rT->cursor):"r"(__rc+={}):"memory");)",
-                     bytes);
+  return fmt::format(R"(__asm__ __volatile__("{{movq %1,%0|mov %0,%1}}":"=m"(__rT->cursor):"r"(__rc{}):"memory");)",
+                     bytes != 0 ? fmt::format("+={}", bytes) : "");
 }
 
 std::string markerFor(std::string_view symbol) { return fmt::format("__reel_has_{:x}", format::checksumOf(symbol)); }
@@ -66,6 +66,13 @@ std::string hookPrelude() {
   return prelude + fmt::format(R"(
 typedef union {{ float f; unsigned bits; }} __reel_w32;
 typedef union {{ double f; unsigned long bits; }} __reel_w64;
+static __inline__ __attribute__((__always_inline__)) void __reel_link(struct __reel_stream* stream, struct __reel_frame* frame, unsigned id, unsigned slots) {{
+  frame->parent = stream->top;
+  frame->function = id;
+  frame->depth = 0;
+  frame->check = (unsigned)(((unsigned long)frame->parent ^ (unsigned long)frame) >> 3) << {} | slots;
+  stream->top = frame;
+}}
 struct __reel_guard {{ struct __reel_frame* frame; struct __reel_stream** stream; unsigned char** cursor; }};
 static __inline__ __attribute__((__always_inline__)) void __reel_cleaned(struct __reel_guard* guard) {{
   struct __reel_stream* __rT = __reel_current;
@@ -82,7 +89,7 @@ static __inline__ __attribute__((__always_inline__)) void __reel_unlink(struct _
   if (*guard->stream) __reel_current->top = guard->frame->parent;
 }}
 )",
-                               kReload, static_cast<int>(Tag::CleanedUp), publish(1));
+                               format::kSlotCountBits, kReload, static_cast<int>(Tag::CleanedUp), publish(1));
 }
 
 }  // namespace reel::instrumenter

@@ -8,6 +8,10 @@ namespace reel::instrumenter {
 
 inline constexpr std::string_view kReload = "__rT=__reel_current;__rc=__rT->cursor;";
 
+/// A frame that only rare paths need is never linked, so the optimiser keeps it in registers. They link a copy.
+inline constexpr std::string_view kLendFrame = "if(__rN){*__rK=__rF;__reel_link(__rT,&__rK->h,__ri,__rN-1);}";
+inline constexpr std::string_view kTakeFrameBack = "if(__rN)__rT->top=__rK->h.parent;";
+
 /// Sends the next entry or return to the runtime, which records the words that are passed.
 inline constexpr std::string_view kUnexpected = "if(__reel_current->limit)__reel_current->limit=0;";
 

@@ -138,7 +138,7 @@ std::string FunctionRewriter::loopCondition(const Stmt* loop, const Expr* test, 
     out_.check();
     out_.step();
     // Every round must leave a byte, or replay could not count them.
-    if (test == nullptr || test->isEvaluatable(ast_, Expr::SE_AllowSideEffects)) out_.mayFault();
+    if (test == nullptr || test->isEvaluatable(ast_, Expr::SE_AllowSideEffects)) out_.needByte();
     if (test != nullptr) return condition(test, body, exit);
     out_.jump(body);
     return std::string("1");
@@ -267,7 +267,7 @@ void FunctionRewriter::gotoStatement(const GotoStmt* node) {
   moveTo(node->getBeginLoc());
   if (closesLoop) out_.check();
   step(node->getBeginLoc());
-  if (closesLoop) out_.mayFault();
+  if (closesLoop) out_.needByte();
   leaveTo(locals_.scopeOf(node->getLabel()));
   forget(locals_.bypassedBy(node));
   out_.jump(target);
@@ -281,6 +281,8 @@ void FunctionRewriter::computedGoto(const IndirectGotoStmt* node) {
   step(node->getBeginLoc());
   const Value target = value(node->getTarget());
   forget(locals_.bypassedBy(node));
+  out_.flush();
+  out_.catchUp();  // it may lead nowhere
   dispatchToLabels(std::nullopt);
   out_.put("goto*{};}}", target.text);
 }

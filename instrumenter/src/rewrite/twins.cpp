@@ -21,7 +21,7 @@ constexpr unsigned kLargestFollowerNodes = 120;
 /// and fused multiplications stay as they are in the plain body.
 constexpr std::string_view kLightOptimisation =
     R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,no-var-tracking,)"
-    R"(no-var-tracking-assignments,no-tree-pta,no-tree-dominator-opts,no-thread-jumps,no-tree-dse,no-dse,)"
+    R"(no-var-tracking-assignments,no-tree-pta,no-tree-dominator-opts,no-thread-jumps,no-dse,)"
     R"(no-tree-loop-optimize,no-tree-ch,no-tree-bit-ccp,no-tree-sink,no-tree-reassoc"))))";
 
 struct BodyFacts {

@@ -20,10 +20,23 @@ Machine::Frame& Machine::cxxFrame() {
   return frames_.back();
 }
 
-void Machine::beginCxxFrame(Frame& frame) {
+void Machine::beginCxxFrame(Frame& frame, bool isNew) {
   std::fill_n(&states_[frame.base], frame.function->table->frameSlots, SlotState::Uninitialised);
   frame.scope = frame.function->table->sites.front().scope;
+  for (unsigned slot = 1; isNew && slot <= frame.function->table->entrySlots; ++slot)
+    setCxx(frame, slot, take<std::uint64_t>());
   isInCall_ = true;
+}
+
+void Machine::setCxx(const Frame& frame, std::uint64_t slot, std::uint64_t value) {
+  values_[frame.base + slot] = value;
+  states_[frame.base + slot] = value == format::kPoison ? SlotState::Uninitialised : SlotState::Known;
+}
+
+void Machine::leaveCxx() {
+  Frame& frame = cxxFrame();
+  enterScope(frame, kNoVariable);
+  leave(states_[frame.base + format::kResultSlot] == SlotState::Known ? format::kResultSlot : format::kNoSlot);
 }
 
 // No record tells of the end of a scope, but the next step is outside it.
@@ -86,10 +99,11 @@ void Machine::readShortRecord() {
     const unsigned bytes = tag - format::kSetTag;
     if (slot >= frame.function->table->frameSlots || bytes > sizeof(std::uint64_t))
       throw Damaged("a value has no slot");
-    values_[frame.base + slot] = takeNumber(bytes);
-    states_[frame.base + slot] =
-        values_[frame.base + slot] == format::kPoison ? SlotState::Uninitialised : SlotState::Known;
-    return;
+    return setCxx(frame, slot, takeNumber(bytes));
+  }
+  if (tag >= format::kReturnTag && tag < format::kLoadTag) {
+    setCxx(cxxFrame(), format::kResultSlot, takeNumber(tag - format::kReturnTag));
+    return leaveCxx();
   }
   const std::uint64_t address = takeNumber(format::kShortAddressBytes);
   if (tag < format::kLoadTag) return addRange({static_cast<Tag>(tag - format::kShortRangeTag), address, takeNumber(1)});
@@ -109,9 +123,7 @@ void Machine::readCxxRecord(Tag tag) {
     emit(EventKind::Unrecorded, 0, 0,
          static_cast<std::uint64_t>(reach >= Reach::Foreign ? program_.widened(reach) : reach));
   } else {
-    Frame& frame = cxxFrame();
-    enterScope(frame, kNoVariable);
-    leave(states_[frame.base + format::kResultSlot] == SlotState::Known ? format::kResultSlot : format::kNoSlot);
+    leaveCxx();
   }
 }
 

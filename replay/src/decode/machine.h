@@ -58,7 +58,9 @@ class Machine {
   void readShortRecord();
   void readCxxRecord(format::Tag tag);
   Frame& cxxFrame();
-  void beginCxxFrame(Frame& frame);
+  void beginCxxFrame(Frame& frame, bool isNew);
+  void setCxx(const Frame& frame, std::uint64_t slot, std::uint64_t value);
+  void leaveCxx();
   void enterScope(Frame& frame, std::int32_t scope);
   void stepCxx(std::uint64_t site);
   void declareCxx();

@@ -86,7 +86,7 @@ void Machine::enter(const Function* function, bool isNew) {
   Frame& frame = push(*function);
   if (function->table->isTagged()) {
     skip(sizeof(std::uint32_t));
-    beginCxxFrame(frame);
+    beginCxxFrame(frame, isNew);
   }
   if (isNew) out_.entries.push_back({function->entryCounter(), stepCount()});
   if (options_.observer != nullptr) options_.observer->entered(*function, progress());

@@ -18,9 +18,10 @@ struct __reel_cxx_frame {
 /* 0 while nothing is recorded, and 2 if a C function has its hooks off. */
 extern char __reel_on;
 
-/* Project code. `name` is 0, or says which virtual and indirect calls can lead here. Null if its hooks are off. */
+/* Project code. `name` is 0, or says which virtual and indirect calls can lead here. The first `words` slots after the
+   result have their values. Null if its hooks are off. */
 struct __reel_cxx_frame* __reel_begin(void* storage, const struct __reel_module* module, unsigned function,
-                                      unsigned slots, unsigned name) noexcept;
+                                      unsigned slots, unsigned words, unsigned name) noexcept;
 int __reel_end(struct __reel_cxx_frame* frame) noexcept;
 /* The frame that was begun last, and has not ended. */
 struct __reel_cxx_frame* __reel_top(void) noexcept;
@@ -33,6 +34,9 @@ int __reel_declare(struct __reel_cxx_frame* frame, unsigned variable, unsigned s
 /* Sets a slot to an object's address. The object is recorded if it may be a temporary that no record has shown. */
 int __reel_bind(struct __reel_cxx_frame* frame, unsigned slot, const volatile void* object,
                 unsigned long size) noexcept;
+/* The same for an argument, whose slot is set. It has work only where the frame's `flags` say that births are hidden.
+ */
+int __reel_given(struct __reel_cxx_frame* frame, const volatile void* object, unsigned long size) noexcept;
 /* `is_operand`: it comes before the virtual or indirect call that is expected. */
 int __reel_read(const volatile void* address, unsigned long bits, unsigned size, bool is_operand) noexcept;
 

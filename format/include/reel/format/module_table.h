@@ -165,6 +165,7 @@ struct Function {
   std::vector<Site> sites;
   std::vector<Call> calls;
   std::vector<Instruction> code;
+  std::uint16_t entrySlots = 0;
 
   /// A C++ function has no instructions, since each of its records has a tag.
   [[nodiscard]] bool isTagged() const { return code.empty(); }

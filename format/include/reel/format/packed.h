@@ -17,6 +17,9 @@ struct Packed {
 /// The result points into `buffer`, which only ever grows, so that it can be used again.
 Packed pack(std::string_view bytes, std::string& buffer);
 
+/// The same for the records of a chunk, which it packs faster.
+Packed packRecords(std::string_view bytes, std::string& buffer);
+
 /// Fills the first `packed.size` bytes of `buffer`, and leaves at least `padding` more after them.
 [[nodiscard]] Result<void> unpack(Packed packed, std::string& buffer, std::size_t padding = 0);
 

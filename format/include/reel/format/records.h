@@ -11,7 +11,7 @@ namespace reel::format {
 inline constexpr std::uint32_t kEncoding = 3;
 
 enum class Tag : std::uint8_t {
-  Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record
+  Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record, or its entry's words follow
   Called,     // as Enter, without an id: the function that the caller names, with the words that it passes
   Passes,     // PassesRecord and its words, for a Called or Resume that replay could not work out
   Resume,     // the call is over; opens the caller's next record
@@ -52,11 +52,12 @@ enum class Tag : std::uint8_t {
 /// The commonest records have a number added to one of these tags, and addresses of kShortAddressBytes.
 inline constexpr std::uint8_t kSetTag = 0x30;         // + n: a slot in 2 bytes, and the n low bytes of its value
 inline constexpr std::uint8_t kShortRangeTag = 0x40;  // + the tag of a RangeRecord: an address, and a size in 1 byte
+inline constexpr std::uint8_t kReturnTag = 0x67;      // + n: Leave, with the n low bytes of a result
 inline constexpr std::uint8_t kLoadTag = 0x70;        // + n: an address, and the n + 1 bytes that were read there
 inline constexpr std::uint8_t kStoreTag = 0x78;       // + n: the same, for a write
 inline constexpr std::uint8_t kStepTag = 0x80;        // + the site
 inline constexpr unsigned kShortAddressBytes = 6;
-static_assert(static_cast<std::uint8_t>(Tag::Shared) < kSetTag);
+static_assert(static_cast<std::uint8_t>(Tag::Shared) < kReturnTag - kShortRangeTag);
 
 /// What a call may do that no record shows.
 enum class Reach : std::uint8_t {

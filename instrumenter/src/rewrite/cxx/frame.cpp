@@ -222,7 +222,7 @@ bool Frame::hasSize(QualType type) const {
   return !isLater && (context_.unit.types().sizeOf(type) || type->isVariableArrayType());
 }
 
-std::string Frame::hookFor(Scope index, std::string_view frame) const {
+Frame::Birth Frame::birthOf(Scope index, std::string_view frame) const {
   const Variable& variable = variables_[index];
   const format::Variable& entry = function_.variables[index];
   const std::string& name = variable.text;
@@ -237,26 +237,28 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
                                 [&](Scope i) { return all_of(variables_[i].types, isSized); });
     const bool isCopy =
         any_of(variable.instances, [](const ValueDecl* instance) { return !instance->getType()->isReferenceType(); });
-    return fmt::format("__reel::pack<{}>({},{},{}...),", !isWhole ? 0 : isCopy ? 2 : 1, frame, entry.place, name);
+    return {.rest = fmt::format("__reel::pack<{}>({},{},{}...),",
+                                !isWhole ? 0
+                                : isCopy ? 2
+                                         : 1,
+                                frame, entry.place, name)};
   }
   if (variable.role == Role::Binding && !all_of(variable.instances, [](const ValueDecl* binding) {
         return isAddressable(*cast<BindingDecl>(binding)->getBinding());
       }))
     return {};
 
-  std::string text = entry.typeSlot == kNoSlot
-                         ? ""
-                         : fmt::format("__reel_set({},{},__reel::typeOf({})),", frame, entry.typeSlot, name);
+  Birth birth{.type = entry.typeSlot == kNoSlot ? "" : fmt::format("__reel::typeOf({})", name)};
   if (entry.storage == Storage::Slot) {
     const bool leadsToObject = variable.role != Role::Local && all_of(variable.types, [&](QualType type) {
                                  return type->isPointerType() && hasSize(type->getPointeeType()) &&
                                         !type->getPointeeType()->isCharType() &&
                                         !type->getPointeeType().isVolatileQualified();
                                });
-    if (!leadsToObject)
-      return text + fmt::format("__reel_set({},{},{}),", frame, entry.place,
-                                all_of(variable.instances, isInitialised) ? "__reel::bits(" + name + ")"
-                                                                          : fmt::format("{:#x}ul", format::kPoison));
+    birth.word = !all_of(variable.instances, isInitialised) ? fmt::format("{:#x}ul", format::kPoison)
+                 : leadsToObject                            ? "(__reel::W)" + name
+                                                            : "__reel::bits(" + name + ")";
+    if (!leadsToObject) return birth;
     std::uint64_t least = UINT64_MAX;  // a base class has only a part of itself at its address
     for (const QualType type : variable.types) least = std::min(least, types.ownBytesOf(type->getPointeeType()));
     const bool isShared = any_of(variable.types, [](QualType type) {
@@ -266,14 +268,18 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
     const bool isEmpty = all_of(variable.types, [](QualType type) {
       return type->getPointeeCXXRecordDecl() != nullptr && type->getPointeeCXXRecordDecl()->isEmpty();
     });
-    if (variable.role == Role::This && isNew(variable) && !isEmpty)
-      return text + fmt::format("__reel_bind({},{},this,0),__reel_made(this,{}),", frame, entry.place, size);
+    if (isEmpty) return birth;
+    if (variable.role == Role::This && isNew(variable)) {
+      birth.rest = fmt::format("__reel_made(this,{}),", size);
+      return birth;
+    }
     const bool resetsVtable =
         isa<CXXDestructorDecl>(body_.first()) && all_of(variable.types, [](QualType type) {
           return type->getPointeeCXXRecordDecl() != nullptr && type->getPointeeCXXRecordDecl()->isDynamicClass();
         });
-    return text + fmt::format("__reel_bind({},{},(__reel::P){},{}),{}", frame, entry.place, name, isEmpty ? "0" : size,
-                              resetsVtable ? "__reel_wrote(this,sizeof this)," : "");
+    birth.size = size;
+    birth.rest = resetsVtable ? "__reel_wrote(this,sizeof this)," : "";
+    return birth;
   }
 
   const std::string address = fmt::format("(__reel::P)__builtin_addressof({})", name);
@@ -281,16 +287,49 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
       all_of(variable.types, isSized) &&
       (variable.isCopy || llvm::none_of(variable.types, [](QualType type) { return type.isVolatileQualified(); }));
   const bool isMade = isReadable && isNew(variable);
-  text +=
-      entry.storage == Storage::Object
-          ? fmt::format("__reel_declare({},{},{},{},sizeof({})),", frame, index, entry.place, address, name)
-          : fmt::format("__reel_bind({},{},{},{}),", frame, entry.place, address,
-                        isReadable && !isMade ? fmt::format("__reel::sizeAt(__builtin_addressof({}),0)", name) : "0");
+  std::string& text = birth.rest;
+  if (entry.storage == Storage::Object) {
+    text = fmt::format("__reel_declare({},{},{},{},sizeof({})),", frame, index, entry.place, address, name);
+  } else {
+    birth.word = "(__reel::W)" + address;
+    if (isReadable && !isMade) birth.size = fmt::format("__reel::sizeAt(__builtin_addressof({}),0)", name);
+  }
   if (isMade) text += fmt::format("__reel_made({},sizeof({})),", address, name);
   if (isMade && are("basic_string")) text += fmt::format("__reel_made_string({}),", address);
   if (are("initializer_list") && isReadable)
     text += fmt::format("__reel_made({0}.begin(),{0}.size()*sizeof*{0}.begin()),", name);
-  return text;
+  return birth;
+}
+
+std::string Frame::hookFor(Scope index, std::string_view frame) const {
+  const format::Variable& entry = function_.variables[index];
+  const Birth birth = birthOf(index, frame);
+  std::string text = birth.type.empty() ? "" : fmt::format("__reel_set({},{},{}),", frame, entry.typeSlot, birth.type);
+  if (!birth.size.empty()) {
+    text += fmt::format("__reel_bind({},{},(__reel::P){},{}),", frame, entry.place, birth.word, birth.size);
+  } else if (!birth.word.empty()) {
+    text += fmt::format("__reel_set({},{},{}),", frame, entry.place, birth.word);
+  }
+  return text + birth.rest;
+}
+
+Frame::Entry Frame::entry() {
+  constexpr std::uint32_t kMostWords = 32;
+  Entry entry;
+  Scope next = 0;
+  for (function_.entrySlots = 0; next <= outermost_ && function_.entrySlots < kMostWords; ++next) {
+    const Birth birth = birthOf(next, "__rf");
+    if (birth.word.empty()) break;
+    for (const std::string& word : {birth.word, birth.type}) {
+      if (!word.empty()) entry.words += fmt::format("__rF.used.slots[{}]={},", ++function_.entrySlots, word);
+    }
+    if (!birth.size.empty())
+      entry.shown += fmt::format("__reel_given(__rf,(__reel::P)__rF.used.slots[{}],{}),",
+                                 function_.variables[next].place, birth.size);
+    entry.rest += birth.rest;
+  }
+  entry.rest += hooksFor(outermost_, next - 1);
+  return entry;
 }
 
 std::string Frame::hooksFor(Scope inner, Scope outer, std::string_view frame) const {

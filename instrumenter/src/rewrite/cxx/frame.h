@@ -27,6 +27,14 @@ class Frame {
   /// Whether no pointer can lead into the frame, and nothing in it has a destructor.
   [[nodiscard]] bool ownsNoObject() const;
   [[nodiscard]] format::Slot valueSlotOf(const clang::ValueDecl* variable) const;
+  /// The first parameters and captures have their words in the record of the function's entry. All three parts are
+  /// expressions, each with a comma after it.
+  struct Entry {
+    std::string words;  // fill their slots
+    std::string shown;  // record their objects, where the caller hid the births of those
+    std::string rest;
+  };
+  [[nodiscard]] Entry entry();
   /// Expressions, each with a comma after it, for the variables in `inner` and not in `outer`. They need a frame.
   [[nodiscard]] std::string hooksFor(Scope inner, Scope outer, std::string_view frame = "__rf") const;
   /// Statements that must follow their declaration.
@@ -47,6 +55,14 @@ class Frame {
   void addCaptures();
   Scope add(unsigned offset, const std::string& name, Role role, Scope outer);
   [[nodiscard]] format::Storage storageOf(const Variable& variable) const;
+  /// How a variable's life begins.
+  struct Birth {
+    std::string type;  // the word of its type's slot, if it has one
+    std::string word;  // of its own slot, unless `rest` sets that
+    std::string size;  // of the object that the word leads to, if that may have no record yet
+    std::string rest;
+  };
+  [[nodiscard]] Birth birthOf(Scope index, std::string_view frame) const;
   [[nodiscard]] std::string hookFor(Scope index, std::string_view frame) const;
   [[nodiscard]] bool hasSize(clang::QualType type) const;
   [[nodiscard]] bool isNew(const Variable& variable) const;

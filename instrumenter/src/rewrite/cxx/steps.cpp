@@ -141,17 +141,21 @@ class StepWriter {
     return name;
   }
 
-  [[nodiscard]] std::string prologue() const {
+  [[nodiscard]] std::string prologue() {
     Hidden before;  // what the caller may not know of, since it ran before the frame or runs after it
     for (const FunctionDecl* instance : body_.instances) {
       if (instance->isInlined() || !isa<CXXConstructorDecl, CXXDestructorDecl>(instance)) continue;
       before.add(context_.callees.roundCall(*instance, false));
       before.flags &= ~format::kHidesBirths;
     }
-    const std::string begin =
-        fmt::format("__reel::live()?({}__reel_begin(&__rF,&__reel_unit,{},{},{}u)):nullptr;", before.text(),
-                    context_.unit.table().functions.size(), function_.frameSlots, name());
-    const Text hooks = fixed(frame_.hooksFor(frame_.outermost(), format::kNoVariable) + announcements_);
+    const Frame::Entry entry = frame_.entry();
+    const std::string begin = fmt::format("__reel::live()?({}{}__reel_begin(&__rF,&__reel_unit,{},{},{},{}u)):nullptr;",
+                                          before.text(), entry.words, context_.unit.table().functions.size(),
+                                          function_.frameSlots, function_.entrySlots, name());
+    const std::string shown = entry.shown.empty() ? ""
+                                                  : fmt::format("(void)(__rf->flags>={}&&({}0)),",
+                                                                static_cast<int>(format::kHidesBirths), entry.shown);
+    const Text hooks = fixed(shown + entry.rest + announcements_);
     return fmt::format("__reel::Frame<{}>__rF;{}{}", function_.frameSlots,
                        isCoroutine_ ? "__reel::F __rf=" + begin + "__reel::Leaver __rl{__rf};"
                                     : "__attribute__((__cleanup__(__reel_leave))) __reel::F __rf=" + begin,
