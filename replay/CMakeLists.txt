@@ -1,7 +1,9 @@
 reel_library(replay
   src/calls.cpp
+  src/decode/actions.cpp
   src/decode/cxx_records.cpp
   src/decode/decoder.cpp
+  src/decode/handlers.cpp
   src/decode/instructions.cpp
   src/decode/process_entries.cpp
   src/decode/program.cpp
@@ -36,5 +38,7 @@ reel_library(replay
   src/values/view.cpp
   src/verify.cpp
   src/where.cpp)
+# Their state is in general registers, and packing it into vectors costs more than it saves.
+set_source_files_properties(src/decode/handlers.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 target_include_directories(reel_replay PRIVATE src)
 target_link_libraries(reel_replay PUBLIC reel::format PRIVATE Threads::Threads)

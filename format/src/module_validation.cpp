@@ -24,7 +24,7 @@ class FunctionValidator {
     return isIn(function_.file, table_.files) && isIn(function_.resultType, table_.types) &&
            function_.parameterCount <= function_.variables.size() && !function_.sites.empty() &&
            (function_.isTagged() ? isSlot(kResultSlot + function_.entrySlots) && function_.calls.empty()
-                                 : function_.code.back().op == Op::Return) &&
+                                 : takesTag(0) && function_.code.back().op == Op::Return) &&
            all_of(function_.variables, valid) && all_of(function_.sites, valid) && all_of(function_.calls, valid) &&
            all_of(function_.code, valid);
   }
@@ -34,6 +34,9 @@ class FunctionValidator {
     return slot != kNoSlot && slot >= -function_.temporarySlots && slot < function_.frameSlots;
   }
   [[nodiscard]] bool isSlotOrNone(Slot slot) const { return slot == kNoSlot || isSlot(slot); }
+  [[nodiscard]] bool takesTag(std::int64_t index) const {
+    return isIn(index, function_.code) && function_.code[index].op == Op::Record && function_.code[index].b > 0;
+  }
   static bool isPassedWord(std::int64_t word) { return word >= 0 && word < kMostPassedWords; }
   static bool isInRecord(Slot offset) { return offset >= 0 && std::cmp_less_equal(offset, kSlackBytes); }
 
@@ -93,7 +96,7 @@ class FunctionValidator {
       case Op::Dispatch:
         return isIn(in.imm, function_.code) && isIn(&in - function_.code.data() + in.imm, function_.code);
       case Op::Check: return isIn(in.imm, function_.sites);
-      case Op::Call: return isIn(in.imm, function_.calls);
+      case Op::Call: return isIn(in.imm, function_.calls) && takesTag(&in - function_.code.data() + 1);
       case Op::Return: return isSlotOrNone(in.a);
       default: return in.op < Op::Return && isSlot(in.to) && isSlot(in.a) && isSlotOrNone(in.b);
     }

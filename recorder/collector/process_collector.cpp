@@ -64,6 +64,7 @@ Result<std::unique_ptr<ProcessCollector>> ProcessCollector::start(Shared shared,
   collector->append(format::ProcessEntry{static_cast<std::uint32_t>(pid), commandOf(pid), clockNs(),
                                          clockNs(CLOCK_REALTIME), hello.parent, hello.forkStamp});
   collector->startWorkers(&ProcessCollector::work);
+  collector->workers_.emplace_back(&ProcessCollector::relieve, collector.get());
   return collector;
 }
 
@@ -88,19 +89,30 @@ void ProcessCollector::work() {
   }
 }
 
+/// On the core of a thread that waits. If it worked at other times, it would take turns with the program.
+void ProcessCollector::relieve() {
+  for (std::string buffer; !isStopping_;) {
+    const std::uint32_t seen = memory_->waits;
+    if (memory_->waitingThreads != 0 && memory_->isDraining != 0 && drainOneChunk(buffer)) continue;
+    if (!isStopping_) futexWait(memory_->waits, seen, kIdleNs);
+  }
+}
+
 void ProcessCollector::drainAll() {
   for (std::string buffer; drainOneChunk(buffer);) {
   }
 }
 
+/// On all cores but one.
 void ProcessCollector::startWorkers(void (ProcessCollector::*job)()) {
-  for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 1U, kMostWorkers); i > 0; --i)
+  for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 2U, kMostWorkers); i > 1; --i)
     workers_.emplace_back(job, this);
 }
 
 void ProcessCollector::stopWorkers() {
   isStopping_ = true;
   advance(memory_->work, memory_->idleWorkers);
+  advance(memory_->waits);
   for (std::thread& worker : std::exchange(workers_, {})) worker.join();
 }
 

@@ -57,6 +57,7 @@ class ProcessCollector {
       : shared_(shared), index_(index), pid_(pid), switches_(std::move(switches)) {}
 
   void work();
+  void relieve();
   void drainAll();
   void startWorkers(void (ProcessCollector::*job)());
   void stopWorkers();

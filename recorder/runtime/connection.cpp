@@ -130,6 +130,7 @@ bool waitUntil(bool (*isReady)(std::uint32_t), std::uint32_t argument) {
     ++memory.waitingThreads;
     const std::uint32_t seen = memory.progress;
     advance(memory.work, memory.idleWorkers);
+    advance(memory.waits);
     if (!isReady(argument)) futexWait(memory.progress, seen, kPatienceNs);
     --memory.waitingThreads;
     // The kernel marks this lock when its owner dies.

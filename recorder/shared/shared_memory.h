@@ -131,6 +131,7 @@ struct SharedMemory {
 
   // Written by the program.
   alignas(64) std::atomic<std::uint32_t> work;  // a futex: counts up when a chunk is full or a note is urgent
+  std::atomic<std::uint32_t> waits;             // a futex: counts up when a thread begins to wait, and so frees a core
   std::atomic<std::uint32_t> waitingThreads;
   std::atomic<std::uint32_t> fullChunks;
   std::atomic<std::uint32_t> chunksUsed;  // no chunk past these has left the state Free
@@ -166,7 +167,8 @@ inline void futexWait(const std::atomic<std::uint32_t>& word, std::uint32_t seen
 }
 
 /// Counts `word` up, and wakes as many as `count` if any are asleep. Sleepers announce themselves before they look.
-inline void advance(std::atomic<std::uint32_t>& word, const std::atomic<std::uint32_t>& sleepers, int count = INT_MAX) {
+inline void advance(std::atomic<std::uint32_t>& word, const std::atomic<std::uint32_t>& sleepers = 1,
+                    int count = INT_MAX) {
   ++word;
   if (sleepers != 0) syscall(SYS_futex, &word, FUTEX_WAKE, count, nullptr, nullptr, 0);
 }

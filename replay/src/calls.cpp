@@ -49,8 +49,8 @@ class CallGatherer : public CallObserver {
     if (!instant || moment < start_ || calls.size() == most_) return;
     std::string name = call.callee;
     if (call.kind == format::CallKind::Indirect) {
-      name = engine_.program->functionNameAt(slots.values[call.target]);
-      if (name.empty()) name = fmt::format("{:#x}", slots.values[call.target]);
+      name = engine_.program->functionNameAt(slots[call.target]);
+      if (name.empty()) name = fmt::format("{:#x}", slots[call.target]);
     }
     Call& added = add({.moment = moment, .text = name, .isUnrecorded = true}, {at.depth, true, caller.module});
     for (const format::Argument& argument : call.arguments) {
@@ -121,8 +121,7 @@ class CallGatherer : public CallObserver {
   Value valueOf(const Module& module, format::TypeIndex index, Slots slots, format::Slot slot) {
     const Type& type = engine_.types->of(module, index);
     if (slot == format::kNoSlot) return View::without(type, {Certainty::NotRecorded});
-    return slots.states[slot] == SlotState::Known ? View::fromBits(type, slots.values[slot])
-                                                  : View::without(type, {Certainty::Undefined});
+    return isKnown(slots[slot]) ? View::fromBits(type, slots[slot]) : View::without(type, {Certainty::Undefined});
   }
 
   Engine& engine_;

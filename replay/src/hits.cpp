@@ -34,7 +34,7 @@ Hits Hits::ofLine(const Recording& recording, const Source& source, std::uint32_
 Hits Hits::ofFunction(const Recording& recording, std::string_view name) {
   std::vector<std::uint32_t> counters;
   for (const Function& function : recording.engine().program->functions()) {
-    if (isNamedBy(function.table->name, name)) counters.push_back(function.entryCounter());
+    if (isNamedBy(function.table->name, name)) counters.push_back(function.entryCounter);
   }
   return {recording, std::move(counters)};
 }

@@ -34,7 +34,8 @@ std::uint64_t RangeSet::maskIn(Range window) const {
   return mask;
 }
 
-void RangeGatherer::addWide(Range range) {
+void RangeGatherer::addSlowly(std::uint64_t address, std::uint64_t size) {
+  Range range = Range::at(address, size);
   if (range.isEmpty()) return;
   if (range.size() > 4 * kLineBytes) {
     ranges_.push_back(range);
@@ -42,7 +43,9 @@ void RangeGatherer::addWide(Range range) {
   }
   for (std::uint64_t piece = 0; range.begin < range.end; range.begin += piece) {
     piece = std::min(range.size(), kLineBytes - range.begin % kLineBytes);
-    add(range.begin, piece);
+    Line& line = lineFor(range.begin);
+    if (range.begin - line.begin >= kLineBytes) replace(line, range.begin - range.begin % kLineBytes);
+    line.mask |= Range::at(range.begin, piece).maskIn({line.begin, range.begin + piece});
   }
 }
 
@@ -57,7 +60,9 @@ void RangeGatherer::replace(Line& line, std::uint64_t begin) {
 }
 
 RangeSet RangeGatherer::take() {
-  for (Line& line : lines_) replace(line, 0);
+  for (Line& line : lines_) {
+    if (line.mask != 0) replace(line, line.begin);
+  }
   return RangeSet(std::exchange(ranges_, {}));
 }
 

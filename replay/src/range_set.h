@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -50,14 +51,15 @@ class RangeSet {
 class RangeGatherer {
  public:
   void add(std::uint64_t address, std::uint64_t size) {
-    const std::uint64_t offset = address % kLineBytes;
-    if (size - 1 >= kLineBytes - offset) {
-      addWide(Range::at(address, size));
-      return;
-    }
-    Line& line = lines_[(address / kLineBytes * 0x9E3779B97F4A7C15ULL) >> (64 - kLineBits)];
-    if (line.begin != address - offset) replace(line, address - offset);
-    line.mask |= UINT64_MAX >> (64 - size) << offset;
+    if (!addToLine(address, size)) addSlowly(address, size);
+  }
+  /// The usual case, which needs no call: the bytes are in one line, which is at hand.
+  [[nodiscard]] bool addToLine(std::uint64_t address, std::uint64_t size) {
+    Line& line = lineFor(address);
+    const std::uint64_t offset = address - line.begin;
+    if ((offset | (size - 1) | (offset + size - 1)) >= kLineBytes) return false;
+    line.mask |= ((std::uint64_t{2} << (size - 1)) - 1) << offset;
+    return true;
   }
   /// Leaves the gatherer empty.
   RangeSet take();
@@ -69,10 +71,13 @@ class RangeGatherer {
     std::uint64_t begin = 0;
     std::uint64_t mask = 0;
   };
-  void addWide(Range range);
+  Line& lineFor(std::uint64_t address) {
+    return lines_[static_cast<std::uint32_t>(address / kLineBytes) * 0x9E3779B1U >> (32 - kLineBits)];
+  }
+  void addSlowly(std::uint64_t address, std::uint64_t size);
   void replace(Line& line, std::uint64_t begin);
 
-  std::vector<Line> lines_ = std::vector<Line>(1U << kLineBits);
+  std::array<Line, 1U << kLineBits> lines_{};
   std::vector<Range> ranges_;
 };
 

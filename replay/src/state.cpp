@@ -64,7 +64,7 @@ std::string State::unrecordedCallee() const {
   if (item == nullptr || !parts_->stack.isInCall()) return {};
   const format::Function& function = *item->state.function->table;
   const auto call = std::ranges::find(function.calls, item->state.site, &format::Call::site);
-  return call != function.calls.end() && item->state.function->callees[call - function.calls.begin()].name == 0
+  return call != function.calls.end() && item->state.function->calls[call - function.calls.begin()].callee.name == 0
              ? call->callee
              : "";
 }

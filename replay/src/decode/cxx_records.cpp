@@ -9,34 +9,34 @@ namespace reel::replay {
 using format::kNoVariable;
 using format::Tag;
 
-std::uint64_t Machine::takeNumber(unsigned bytes) {
+inline std::uint64_t Machine::takeNumber(unsigned bytes) {
   std::uint64_t number = 0;
   std::memcpy(&number, skip(bytes), sizeof number);  // the records are padded
-  return bytes == sizeof number ? number : number & ((std::uint64_t{1} << 8 * bytes) - 1);
+  return number & (((std::uint64_t{1} << 4 * bytes) << 4 * bytes) - 1);
 }
 
-Machine::Frame& Machine::cxxFrame() {
-  if (frames_.empty() || !frames_.back().function->table->isTagged()) throw Damaged("a record has no frame");
+inline Machine::Frame& Machine::cxxFrame() {
+  if (frames_.empty() || !frames_.back().function->actions.empty()) throw Damaged("a record has no frame");
   return frames_.back();
 }
 
 void Machine::beginCxxFrame(Frame& frame, bool isNew) {
-  std::fill_n(&states_[frame.base], frame.function->table->frameSlots, SlotState::Uninitialised);
-  frame.scope = frame.function->table->sites.front().scope;
-  for (unsigned slot = 1; isNew && slot <= frame.function->table->entrySlots; ++slot)
-    setCxx(frame, slot, take<std::uint64_t>());
+  const format::Function& table = *frame.function->table;
+  const unsigned words = isNew ? table.entrySlots : 0;
+  const char* entry = skip(words * sizeof(std::uint64_t));
+  for (unsigned slot = 0; slot < table.frameSlots; ++slot) {
+    const bool isGiven = slot - 1 < words;
+    slots_[frame.base + slot] =
+        isGiven ? dataOf(entry + (slot - 1) * sizeof(std::uint64_t), sizeof(std::uint64_t)) : format::kPoison;
+  }
+  frame.scope = table.sites.front().scope;
   isInCall_ = true;
-}
-
-void Machine::setCxx(const Frame& frame, std::uint64_t slot, std::uint64_t value) {
-  values_[frame.base + slot] = value;
-  states_[frame.base + slot] = value == format::kPoison ? SlotState::Uninitialised : SlotState::Known;
 }
 
 void Machine::leaveCxx() {
   Frame& frame = cxxFrame();
-  enterScope(frame, kNoVariable);
-  leave(states_[frame.base + format::kResultSlot] == SlotState::Known ? format::kResultSlot : format::kNoSlot);
+  if (frame.function->hasObjects) enterScope(frame, kNoVariable);
+  leave(isKnown(slots_[frame.base + format::kResultSlot]) ? format::kResultSlot : format::kNoSlot);
 }
 
 // No record tells of the end of a scope, but the next step is outside it.
@@ -49,27 +49,22 @@ void Machine::enterScope(Frame& frame, std::int32_t scope) {
       continue;
     }
     const std::uint32_t slot = frame.base + variables[inner].place;
-    if (variables[inner].storage == format::Storage::Object && states_[slot] == SlotState::Known) {
-      emit(EventKind::Release, values_[slot], values_[slot + 1]);
-      states_[slot] = SlotState::Uninitialised;
+    if (variables[inner].storage == format::Storage::Object && isKnown(slots_[slot])) {
+      emit(EventKind::Release, slots_[slot], slots_[slot + 1]);
+      slots_[slot] = format::kPoison;
     }
     inner = variables[inner].outer;
   }
 }
 
-void Machine::stepCxx(std::uint64_t site) {
+inline void Machine::stepCxx(std::uint64_t site) {
   Frame& frame = cxxFrame();
-  const auto& sites = frame.function->table->sites;
-  if (site >= sites.size()) throw Damaged("a step has no site");
-  if (frame.scope != sites[site].scope) enterScope(frame, sites[site].scope);
-  frame.site = site;
+  const Function& function = *frame.function;
+  if (site >= function.entryCounter - function.firstSite) throw Damaged("a step has no site");
+  if (function.hasObjects && frame.scope != function.table->sites[site].scope)
+    enterScope(frame, function.table->sites[site].scope);
   if (inFlight_ == InFlight::Call) inFlight_ = InFlight::Record;
-  if (stepCount() == options_.stopAtStep) {
-    isStopped_ = true;
-    return;
-  }
-  out_.steps.push_back(
-      {frame.function->firstSite + frame.site, static_cast<std::uint32_t>(out_.events.size()), depth()});
+  beginStep(frame, site);
 }
 
 void Machine::declareCxx() {
@@ -84,31 +79,35 @@ void Machine::declareCxx() {
     frame.scope = record.variable;
   }
   const std::uint32_t slot = frame.base + variables[record.variable].place;
-  values_[slot] = record.address;
-  values_[slot + 1] = record.size;
-  states_[slot] = states_[slot + 1] = SlotState::Known;
+  slots_[slot] = record.address;
+  slots_[slot + 1] = record.size;
   emit(EventKind::Declare, record.address, record.size);
 }
 
-void Machine::readShortRecord() {
-  const auto tag = static_cast<std::uint8_t>(*next_++);
+[[gnu::always_inline]] inline void Machine::readShortRecord(std::uint8_t tag) {
   if (tag >= format::kStepTag) return stepCxx(tag - format::kStepTag);
   if (tag < format::kShortRangeTag) {
     const Frame& frame = cxxFrame();
     const std::uint64_t slot = takeNumber(2);
     const unsigned bytes = tag - format::kSetTag;
-    if (slot >= frame.function->table->frameSlots || bytes > sizeof(std::uint64_t))
-      throw Damaged("a value has no slot");
-    return setCxx(frame, slot, takeNumber(bytes));
+    if (slot >= frame.function->frameSlots || bytes > sizeof(std::uint64_t)) throw Damaged("a value has no slot");
+    slots_[frame.base + slot] = takeNumber(bytes);
+    return;
   }
   if (tag >= format::kReturnTag && tag < format::kLoadTag) {
-    setCxx(cxxFrame(), format::kResultSlot, takeNumber(tag - format::kReturnTag));
+    slots_[cxxFrame().base + format::kResultSlot] = takeNumber(tag - format::kReturnTag);
     return leaveCxx();
   }
   const std::uint64_t address = takeNumber(format::kShortAddressBytes);
   if (tag < format::kLoadTag) return addRange({static_cast<Tag>(tag - format::kShortRangeTag), address, takeNumber(1)});
   const unsigned size = tag % sizeof(std::uint64_t) + 1;
   emit(tag < format::kStoreTag ? EventKind::Read : EventKind::Write, address, size, takeNumber(size));
+}
+
+void Machine::readShortRecords() {
+  do {
+    readShortRecord(static_cast<std::uint8_t>(*next_++));
+  } while (next_ < pause_ && static_cast<std::uint8_t>(*next_) >= format::kSetTag && !isStopped_);
 }
 
 void Machine::readCxxRecord(Tag tag) {

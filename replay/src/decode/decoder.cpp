@@ -34,6 +34,7 @@ Machine::Machine(const Program& program, const format::ChunkEntry& chunk, Decode
       chunk_(chunk),
       out_(out),
       options_(options),
+      errno_(program.errnoOf(chunk.thread)),
       next_(out.records.data()),
       end_(next_ + chunk.records.size),
       pause_(next_),
@@ -51,10 +52,8 @@ void Machine::run() {
 Stack Machine::stack() const {
   Stack stack{.missing = missing_, .isInCall = isInCall_};
   for (const Frame& frame : frames_) {
-    const auto slotsIn = [&](const auto& all) {
-      return std::vector(&all[frame.base], &all[frame.base] + frame.function->table->frameSlots);
-    };
-    stack.frames.push_back({frame.function, frame.site, slotsIn(values_), slotsIn(states_)});
+    stack.frames.push_back(
+        {frame.function, frame.site, {&slots_[frame.base], &slots_[frame.base] + frame.function->frameSlots}});
   }
   return stack;
 }
@@ -104,32 +103,14 @@ bool Machine::takeInterrupts(std::size_t needed) {
 }
 
 Machine::Frame& Machine::push(const Function& function) {
-  const std::uint32_t top = frames_.empty() ? 0 : frames_.back().base + frames_.back().function->table->frameSlots;
-  const std::uint32_t base = top + function.table->temporarySlots;
-  const std::size_t end = std::size_t{base} + function.table->frameSlots + 1;
-  if (end > values_.size()) {
+  const std::uint32_t base = frames_.empty() ? function.temporarySlots : frames_.back().baseOfCallee(function);
+  const std::size_t end = std::size_t{base} + function.frameSlots + 1;
+  if (end > slots_.size()) {
     constexpr std::size_t kMostSlots = std::size_t{1} << 26;
     if (end > kMostSlots) throw Damaged("the frames are too large");
-    values_.resize(2 * end);
-    states_.resize(2 * end);
+    slots_.resize(2 * end);
   }
-  return frames_.emplace_back(&function, function.code.data(), base);
-}
-
-const char* Machine::skip(std::uint64_t size) {
-  if (size > static_cast<std::uint64_t>(end_ - next_)) throw Damaged("a record is cut short");
-  return std::exchange(next_, next_ + size);
-}
-
-void Machine::emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data) {
-  out_.events.push_back({address, size, data,
-                         frames_.empty() ? kNoSite : frames_.back().function->firstSite + frames_.back().site, kind});
-}
-
-void Machine::emitBytes(EventKind kind, std::uint64_t address, std::uint64_t size, const char* bytes) {
-  auto data = reinterpret_cast<std::uint64_t>(bytes);
-  if (size <= sizeof data) std::memcpy(&(data = 0), bytes, size);
-  emit(kind, address, size, data);
+  return frames_.add({&function, function.actions.data(), base});
 }
 
 }  // namespace reel::replay

@@ -6,11 +6,8 @@
 
 namespace reel::replay {
 
-/// The slots of the frame that is running.
-struct Slots {
-  const std::uint64_t* values = nullptr;
-  const SlotState* states = nullptr;
-};
+/// Those of the frame that is running.
+using Slots = const std::uint64_t*;
 
 /// How far a chunk has been decoded.
 struct Progress {

@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "decode/buffer.h"
 #include "decode/program.h"
 
 namespace reel::replay {
 
-enum class EventKind : std::uint8_t {
+enum class EventKind : std::uint32_t {
   // Observations, with bytes.
   Read,
   Saw,  // by the runtime; counts only where nothing better is known
@@ -88,13 +89,14 @@ struct Cut {
   Kind kind = Kind::Stamp;
 };
 
-enum class SlotState : std::uint8_t { Known = 0, Undefined = 1, Uninitialised = 2 };
+/// A slot holds this where its value follows from undefined behaviour, and format::kPoison where it has none.
+inline constexpr std::uint64_t kUndefined = format::kPoison - 1;
+constexpr bool isKnown(std::uint64_t slot) { return slot - kUndefined > 1; }
 
 struct FrameState {
   const Function* function = nullptr;
   std::uint32_t site = 0;
-  std::vector<std::uint64_t> values;
-  std::vector<SlotState> states;
+  std::vector<std::uint64_t> slots;
 };
 
 /// The innermost frames of a stream, outermost first.
@@ -106,9 +108,9 @@ struct Stack {
 
 struct DecodedChunk {
   std::string records;  // events point into them
-  std::vector<Event> events;
-  std::vector<Step> steps;
-  std::vector<Entry> entries;
+  Buffer<Event> events;
+  Buffer<Step> steps;
+  Buffer<Entry> entries;
   std::vector<Cut> cuts;  // the first is the chunk's start
   std::uint64_t audited = 0;
   std::uint32_t missingAtEnd = 0;

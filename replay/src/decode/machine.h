@@ -2,14 +2,22 @@
 
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "decode/decoder.h"
 
 namespace reel::replay {
 
-/// The decoder's state. It is either inside a C function (instructions.cpp), or between tagged records: those of a call
-/// under way (tagged_records.cpp) and of C++ (cxx_records.cpp).
+/// What an event keeps of bytes in the records, which are padded.
+inline std::uint64_t dataOf(const char* bytes, std::uint64_t size) {
+  std::uint64_t data = 0;
+  std::memcpy(&data, bytes, sizeof data);
+  return size > sizeof data ? reinterpret_cast<std::uint64_t>(bytes) : data;
+}
+
+/// The decoder's state. It is either inside a C function (handlers.cpp and instructions.cpp), or between tagged
+/// records: those of a call under way (tagged_records.cpp) and of C++ (cxx_records.cpp).
 class Machine {
  public:
   /// The records do not fit the instructions.
@@ -24,26 +32,47 @@ class Machine {
   [[nodiscard]] std::size_t offset() const { return next_ - out_.records.data(); }
 
  private:
+  friend class Runner;
+
   struct Frame {
     const Function* function = nullptr;
-    const format::Instruction* next = nullptr;
+    const Action* next = nullptr;
     std::uint32_t base = 0;  // of its slots
     std::uint32_t site = 0;
     std::int32_t scope = format::kNoVariable;  // of a C++ function: the last variable that was declared
     // Of the call under way, in a C function.
-    const format::Call* call = nullptr;
-    Callee callee;
     bool hasEntered = false;
     bool hasReturned = false;
+    const CallSite* call = nullptr;
+    Callee callee;
+
+    void beginCall(const CallSite& made, Callee found) {
+      call = &made;
+      callee = found;
+      site = made.site;
+      hasEntered = hasReturned = false;
+    }
+    [[nodiscard]] std::uint32_t baseOfCallee(const Function& called) const {
+      return base + function->frameSlots + called.temporarySlots;
+    }
   };
 
-  // Both return false when decoding is over.
+  // These return false when decoding is over.
   bool runInstructions();
+  static bool leaveHandlers(const Action* action, std::uint64_t* slots, const char* next, Event* event, Step* step,
+                            Machine& machine);
+  bool runSlowly(Frame& frame, const Action& in);
   bool readTaggedRecords();
+  bool beginStep(Frame& frame, std::uint32_t site) {
+    frame.site = site;
+    if (stepCount() == options_.stopAtStep) return isStopped_ = true, false;
+    out_.steps.add({frame.function->firstSite + site, static_cast<std::uint32_t>(out_.events.size()), depth()});
+    return true;
+  }
 
   bool takeInterrupts(std::size_t needed);
   void cut(Cut cut);
-  void beginCall(Frame& frame, const format::Instruction& instruction);
+  void beginCall(Frame& frame, std::size_t call);
   void findCallee(Frame& frame, std::size_t call);
   void enter(const Function* function, bool isNew);
   void readPasses();
@@ -55,20 +84,20 @@ class Machine {
   void ranUnrecorded(bool isOver = false);
   void readKeyframe();
   void addRange(format::RangeRecord record);
-  void readShortRecord();
+  void readShortRecords();
+  inline void readShortRecord(std::uint8_t tag);
   void readCxxRecord(format::Tag tag);
-  Frame& cxxFrame();
+  inline Frame& cxxFrame();
   void beginCxxFrame(Frame& frame, bool isNew);
-  void setCxx(const Frame& frame, std::uint64_t slot, std::uint64_t value);
   void leaveCxx();
   void enterScope(Frame& frame, std::int32_t scope);
-  void stepCxx(std::uint64_t site);
+  inline void stepCxx(std::uint64_t site);
   void declareCxx();
-  std::uint64_t takeNumber(unsigned bytes);
+  inline std::uint64_t takeNumber(unsigned bytes);
   void releaseObjects(const Frame& frame);
   void noteEnd();
   Frame& push(const Function& function);
-  bool locateThreadLocal(const Function& function, std::uint32_t global, std::uint64_t& address);
+  std::uint64_t locateThreadLocal(const Function& function, std::uint32_t global);
 
   template <class Record>
   Record take() {
@@ -76,9 +105,17 @@ class Machine {
     std::memcpy(&record, skip(sizeof record), sizeof record);
     return record;
   }
-  const char* skip(std::uint64_t size);
-  void emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data = 0);
-  void emitBytes(EventKind kind, std::uint64_t address, std::uint64_t size, const char* bytes);
+  const char* skip(std::uint64_t size) {
+    if (size > static_cast<std::uint64_t>(end_ - next_)) throw Damaged("a record is cut short");
+    return std::exchange(next_, next_ + size);
+  }
+  void emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data = 0) {
+    out_.events.add({address, size, data,
+                     frames_.empty() ? kNoSite : frames_.back().function->firstSite + frames_.back().site, kind});
+  }
+  void emitBytes(EventKind kind, std::uint64_t address, std::uint64_t size, const char* bytes) {
+    emit(kind, address, size, dataOf(bytes, size));
+  }
   [[nodiscard]] std::uint32_t depth() const { return missing_ + frames_.size(); }
   [[nodiscard]] Progress progress() const {
     return {depth(), stepCount(), static_cast<std::uint32_t>(out_.events.size())};
@@ -89,6 +126,7 @@ class Machine {
   const format::ChunkEntry& chunk_;
   DecodedChunk& out_;
   const DecodeOptions& options_;
+  std::uint64_t errno_;  // its address
   const char* next_;
   const char* end_;
   const char* pause_;                // the end, or the next place where a signal handler ran
@@ -98,14 +136,19 @@ class Machine {
   bool isStopped_ = false;
   bool isInCall_ = true;
   bool isAtThreadStart_ = false;
-  std::vector<Frame> frames_;
+  Buffer<Frame> frames_;
   std::uint32_t missing_ = 0;
-  std::vector<std::uint64_t> values_;
-  std::vector<SlotState> states_;
-  std::array<std::uint64_t, format::kMostPassedWords> passedValues_{};
-  std::array<SlotState, format::kMostPassedWords> passedStates_{};
+  std::vector<std::uint64_t> slots_;
+  std::array<std::uint64_t, format::kMostPassedWords> passed_{};
   const Function* called_ = nullptr;  // where a record has named it
   std::vector<const format::AddressEntry*> announced_;
+  // While handlers run.
+  const Event* firstEvent_ = nullptr;
+  const Event* eventLimit_ = nullptr;
+  const Step* stepLimit_ = nullptr;
+  const char* callLimit_ = nullptr;
+  std::uint32_t site_ = 0;
+  std::uint32_t depth_ = 0;
 };
 
 }  // namespace reel::replay

@@ -76,8 +76,19 @@ Result<void> Program::addModule(const format::ModuleEntry& entry, const ProcessE
   std::uint32_t id = entry.firstFunction;
   for (const format::Function& function : table->functions) {
     const std::uint32_t name = names_.try_emplace(function.name, names_.size() + 1).first->second;
-    if (function.isExternal) externalNames_.insert(function.name);
-    byId_[id++] = &functions_.emplace_back(&function, &module, name, siteCount_, function.code);
+    byId_[id] = &functions_.emplace_back(
+        Function{.table = &function,
+                 .module = &module,
+                 .name = name,
+                 .firstSite = siteCount_,
+                 .entryCounter = siteCount_ + static_cast<std::uint32_t>(function.sites.size()),
+                 .entryWord = id << 8 | static_cast<std::uint32_t>(format::Tag::Enter),
+                 .frameSlots = function.frameSlots,
+                 .temporarySlots = function.temporarySlots,
+                 .hasObjects =
+                     std::ranges::count(function.variables, format::Storage::Object, &format::Variable::storage) != 0});
+    if (function.isExternal) externalNames_.emplace(function.name, byId_[id]);
+    ++id;
     siteCount_ += function.sites.size() + 1;
   }
   return {};
@@ -163,22 +174,25 @@ Callee Program::calleeAt(std::uint64_t address) const {
 }
 
 void Program::linkFunction(Function& function, const std::unordered_map<std::string_view, const Function*>& own) {
-  for (format::Instruction& instruction : function.code) {
+  std::vector<format::Instruction> code = function.table->code;
+  for (format::Instruction& instruction : code) {
     if (instruction.op != format::Op::Global || function.module->table->globals[instruction.imm].isThreadLocal)
       continue;
     if (const std::uint64_t address = function.module->addresses[instruction.imm]) {
       instruction = {.op = format::Op::Const, .to = instruction.to, .imm = static_cast<std::int64_t>(address)};
     }
   }
+  function.actions = actionsFor(code, function.firstSite);
   for (const format::Call& call : function.table->calls) {
     Callee callee;
     if (call.kind == CallKind::Library) callee.reach = Reach::Library;
     if (call.kind == CallKind::Undescribed) callee.reach = widened(Reach::Foreign);
     if (call.kind == CallKind::Internal || call.kind == CallKind::External)
       callee = calleeNamed(call.callee, call.kind == CallKind::Internal);
-    function.callees.push_back(callee);
-    const auto named = own.find(call.callee);
-    function.ownCallees.push_back(named != own.end() ? named->second : nullptr);
+    const auto& names = call.kind == CallKind::Internal ? own : externalNames_;
+    const auto named = callee.name != 0 ? names.find(call.callee) : names.end();
+    const bool isC = named != names.end() && !named->second->table->isTagged();
+    function.calls.push_back({&call, isC ? named->second : nullptr, callee, call.site});
   }
 }
 

@@ -9,6 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "decode/actions.h"
 #include "decode/process_entries.h"
 #include "range_set.h"
 #include "reel/format/module_table.h"
@@ -30,17 +31,30 @@ struct Module {
   std::vector<std::uint64_t> addresses;  // per global; 0 where it is unknown or thread-local
 };
 
+struct Function;
+
+struct CallSite {
+  const format::Call* table = nullptr;
+  const Function* named = nullptr;  // the function of C that it is expected to enter
+  Callee callee;
+  std::uint32_t site = 0;
+};
+
 struct Function {
   const format::Function* table = nullptr;
   const Module* module = nullptr;
   std::uint32_t name = 0;
   /// Sites are numbered through the program from here. The number after a function's last counts its entries.
   std::uint32_t firstSite = 0;
-  std::vector<format::Instruction> code;  // with the addresses of globals filled in
-  std::vector<Callee> callees;
-  std::vector<const Function*> ownCallees;  // per call: the function of the same module that it names, or null
+  std::uint32_t entryCounter = 0;
+  std::uint32_t entryWord = 0;  // its id above Tag::Enter
+  // The decoder's copies of what it needs at each call.
+  std::uint32_t frameSlots = 0;
+  std::uint32_t temporarySlots = 0;
+  bool hasObjects = false;
+  std::vector<Action> actions;  // with the addresses of globals filled in
+  std::vector<CallSite> calls;
 
-  [[nodiscard]] std::uint32_t entryCounter() const { return firstSite + table->sites.size(); }
   [[nodiscard]] Location locationOf(std::uint32_t site) const {
     return {module->sources[table->sites[site].file], table->sites[site].line, table->name};
   }
@@ -114,7 +128,7 @@ class Program {
   std::map<std::uint32_t, Module*> modulesById_;
   std::map<std::pair<std::string_view, std::string_view>, Source> sources_;
   std::unordered_map<std::string_view, std::uint32_t> names_;
-  std::unordered_set<std::string_view> externalNames_;
+  std::unordered_map<std::string_view, const Function*> externalNames_;
   std::unordered_map<std::string_view, std::uint64_t> symbolAddresses_;
   std::unordered_map<std::uint64_t, std::string_view> symbolNames_;
   std::map<std::uint64_t, const format::ImageEntry::Symbol*> typeSymbols_;

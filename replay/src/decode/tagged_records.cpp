@@ -11,23 +11,23 @@ using format::CallKind;
 using format::Tag;
 
 void Machine::findCallee(Frame& frame, std::size_t call) {
-  frame.call = &frame.function->table->calls[call];
-  frame.site = frame.call->site;
-  frame.callee = frame.call->kind == CallKind::Indirect ? program_.calleeAt(values_[frame.base + frame.call->target])
-                                                        : frame.function->callees[call];
-  frame.hasEntered = frame.hasReturned = false;
+  const CallSite& site = frame.function->calls[call];
+  frame.beginCall(site, site.table->kind == CallKind::Indirect
+                            ? program_.calleeAt(slots_[frame.base + site.table->target])
+                            : site.callee);
   isInCall_ = true;
 }
 
-void Machine::beginCall(Frame& frame, const format::Instruction& instruction) {
-  findCallee(frame, instruction.imm);
-  if (frame.callee.name != 0 || frame.call->kind == CallKind::Runtime) return;
-  const Slots slots{&values_[frame.base], &states_[frame.base]};
-  if (options_.observer != nullptr) options_.observer->calledOut(*frame.function, *frame.call, slots, progress());
+void Machine::beginCall(Frame& frame, std::size_t index) {
+  findCallee(frame, index);
+  const format::Call& call = *frame.call->table;
+  if (frame.callee.name != 0 || call.kind == CallKind::Runtime) return;
+  const Slots slots = &slots_[frame.base];
+  if (options_.observer != nullptr) options_.observer->calledOut(*frame.function, call, slots, progress());
   if (frame.callee.reach < Reach::Foreign) return;
-  for (const format::Argument& argument : frame.call->arguments) {
-    if (!argument.mayBePointer || argument.slot == format::kNoSlot || slots.values[argument.slot] == 0) continue;
-    emit(EventKind::Escape, slots.values[argument.slot], 0);
+  for (const format::Argument& argument : call.arguments) {
+    if (argument.mayBePointer && argument.slot != format::kNoSlot && slots[argument.slot] != 0)
+      emit(EventKind::Escape, slots[argument.slot], 0);
   }
 }
 
@@ -54,7 +54,7 @@ void Machine::leaveByTailCall() {
   if (frames_.empty() || frames_.back().call == nullptr) throw Damaged("a tail call has no caller");
   const Callee callee = frames_.back().callee;
   releaseObjects(frames_.back());
-  frames_.pop_back();
+  frames_.removeLast();
   if (callee.name == 0) emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(callee.reach));
   if (frames_.empty()) return;
   Frame& caller = frames_.back();
@@ -66,17 +66,15 @@ void Machine::leaveByTailCall() {
 
 void Machine::readPasses() {
   const auto record = take<format::PassesRecord>();
-  if (record.wordCount > passedValues_.size()) throw Damaged("a call passes too many words");
+  if (record.wordCount > passed_.size()) throw Damaged("a call passes too many words");
   called_ = program_.functionWithId(record.function);
   if (called_ == nullptr && record.function != 0) throw Damaged("a function has no module table");
-  for (unsigned i = 0; i < record.wordCount; ++i) passedValues_[i] = take<std::uint64_t>();
-  passedStates_.fill(SlotState::Known);
+  for (unsigned i = 0; i < record.wordCount; ++i) passed_[i] = take<std::uint64_t>();
 }
 
 const Function* Machine::takeCalled() {
   if (called_ != nullptr || frames_.empty() || frames_.back().call == nullptr) return std::exchange(called_, nullptr);
-  const Frame& caller = frames_.back();
-  return caller.function->ownCallees[caller.call - caller.function->table->calls.data()];
+  return frames_.back().call->named;
 }
 
 void Machine::enter(const Function* function, bool isNew) {
@@ -88,23 +86,22 @@ void Machine::enter(const Function* function, bool isNew) {
     skip(sizeof(std::uint32_t));
     beginCxxFrame(frame, isNew);
   }
-  if (isNew) out_.entries.push_back({function->entryCounter(), stepCount()});
+  if (isNew) out_.entries.add({function->entryCounter, stepCount()});
   if (options_.observer != nullptr) options_.observer->entered(*function, progress());
 }
 
 void Machine::leave(format::Slot result) {
   const Frame left = frames_.back();
-  if (options_.observer != nullptr)
-    options_.observer->returned({&values_[left.base], &states_[left.base]}, result, progress());
-  frames_.pop_back();
+  if (options_.observer != nullptr) options_.observer->returned(&slots_[left.base], result, progress());
+  frames_.removeLast();
   isInCall_ = true;
   // What calls C++ outside all frames is the initialiser of a global, unless main has no hooks.
   const bool isInitialiser = left.function->table->isTagged() && program_.unknownReach() == Reach::Foreign;
   const bool returnsToForeign =
       frames_.empty() ? missing_ == 0 && chunk_.level == 0 && !isInitialiser
                       : !isCalledDirectly(*left.function) && frames_.back().callee.reach >= Reach::Foreign;
-  if (returnsToForeign && result != format::kNoSlot && values_[left.base + result] > UINT16_MAX)
-    emit(EventKind::Escape, values_[left.base + result], 0);
+  if (returnsToForeign && result != format::kNoSlot && slots_[left.base + result] > UINT16_MAX)
+    emit(EventKind::Escape, slots_[left.base + result], 0);
 }
 
 void Machine::noteReturn() {
@@ -132,7 +129,7 @@ void Machine::noteEnd() {
   if (!isInCall_ || !isCutOff || frames_.empty()) return;
   Frame& frame = frames_.back();
   if (frame.callee.name != 0 && program_.unknownReach() != Reach::Anything) return;  // it was about to be entered
-  if (frame.call != nullptr && frame.call->writes && hasFaulted) frame.callee.reach = Reach::Anything;
+  if (frame.call != nullptr && frame.call->table->writes && hasFaulted) frame.callee.reach = Reach::Anything;
   noteReturn();
 }
 
@@ -141,8 +138,8 @@ void Machine::releaseObjects(const Frame& frame) {
   for (std::int32_t next = table.sites[frame.site].scope; next != format::kNoVariable;
        next = table.variables[next].outer) {
     const std::uint32_t slot = frame.base + table.variables[next].place;
-    if (table.variables[next].storage == format::Storage::Object && states_[slot] == SlotState::Known)
-      emit(EventKind::Release, values_[slot], values_[slot + 1]);
+    if (table.variables[next].storage == format::Storage::Object && isKnown(slots_[slot]))
+      emit(EventKind::Release, slots_[slot], slots_[slot + 1]);
   }
 }
 
@@ -151,12 +148,12 @@ void Machine::readKeyframe() {
   const auto keyframe = take<format::KeyframeRecord>();
   if (keyframe.frameCount > keyframe.depth) throw Damaged("a keyframe has more frames than its stack");
   if (!startsChunk && !frames_.empty() && frames_.back().callee.name == 0) noteReturn();
-  for (; keyframe.unwinds != 0 && !frames_.empty() && depth() > keyframe.depth; frames_.pop_back())
+  for (; keyframe.unwinds != 0 && !frames_.empty() && depth() > keyframe.depth; frames_.removeLast())
     releaseObjects(frames_.back());
   // Frames below those that follow are as this chunk left them.
   const std::uint32_t below = keyframe.depth - keyframe.frameCount;
   if (below > depth() || below < missing_) missing_ = below;
-  frames_.resize(below - missing_);
+  frames_.setEnd(frames_.begin() + (below - missing_));
 
   std::vector<std::pair<format::FrameRecord, const char*>> records;
   for (unsigned i = 0; i < keyframe.frameCount; ++i) {
@@ -180,12 +177,9 @@ void Machine::readKeyframe() {
     frame.site = record.site;
     frame.scope = site.scope;
     if (!function->table->isTagged()) frame.next += site.instruction + 1;
-    std::memcpy(&values_[frame.base], slots, record.slotCount * sizeof(std::uint64_t));
-    for (std::size_t slot = frame.base; slot < frame.base + record.slotCount; ++slot) {
-      states_[slot] = values_[slot] == format::kPoison ? SlotState::Uninitialised : SlotState::Known;
-    }
+    std::memcpy(&slots_[frame.base], slots, record.slotCount * sizeof(std::uint64_t));
     if (function->table->isTagged()) continue;
-    if (site.kind == format::SiteKind::Call) findCallee(frame, function->code[site.instruction].imm);
+    if (site.kind == format::SiteKind::Call) findCallee(frame, function->actions[site.instruction].imm);
     isInCall_ = site.kind == format::SiteKind::Call;
     frame.hasEntered = frame.callee.name != 0;  // if not, the chunk before has said so
   }
@@ -226,7 +220,7 @@ bool Machine::readTaggedRecords() {
     const bool opensRecord = tag == Tag::Enter || tag == Tag::Called || tag == Tag::Resume;
     if (next_ >= pause_ && !opensRecord && !takeInterrupts(1)) return false;
     if (static_cast<std::uint8_t>(tag) >= format::kSetTag) {
-      readShortRecord();
+      readShortRecords();
       continue;
     }
     switch (tag) {
@@ -240,7 +234,7 @@ bool Machine::readTaggedRecords() {
       case Tag::Called: enter(takeCalled(), true); break;
       case Tag::Passes: readPasses(); break;
       case Tag::CleanedUp:
-        if (frames_.empty() || frames_.back().call == nullptr || !frames_.back().call->isCleanup) {
+        if (frames_.empty() || frames_.back().call == nullptr || !frames_.back().call->table->isCleanup) {
           ++next_;
           break;
         }
@@ -248,7 +242,8 @@ bool Machine::readTaggedRecords() {
       case Tag::Resume:
         if (frames_.empty() || frames_.back().call == nullptr) throw Damaged("a call ends that never began");
         noteReturn();
-        if (options_.observer != nullptr) options_.observer->resumed(*frames_.back().call, next_ + 1, progress());
+        if (options_.observer != nullptr)
+          options_.observer->resumed(*frames_.back().call->table, next_ + 1, progress());
         isInCall_ = false;
         break;
       case Tag::Returned:
@@ -260,9 +255,8 @@ bool Machine::readTaggedRecords() {
         leaveByTailCall();
         break;
       case Tag::Errno: {
-        const char* value = skip(1 + sizeof(int)) + 1;
-        if (const std::uint64_t address = program_.errnoOf(chunk_.thread))
-          emitBytes(EventKind::Provide, address, sizeof(int), value);
+        const auto record = take<format::ErrnoRecord>();
+        if (errno_ != 0) emit(EventKind::Provide, errno_, sizeof record.value, record.value);
         break;
       }
       case Tag::Keyframe: readKeyframe(); break;

@@ -5,6 +5,15 @@
 
 namespace reel::replay {
 
+/// Up to the first event that takes more than a line at hand. It makes no call, and so keeps all in registers.
+[[gnu::noinline]] const Event* Summariser::gatherAccesses(const Event* next, const Event* end) {
+  for (; next != end; ++next) {
+    const auto kind = static_cast<std::size_t>(next->kind);
+    if (kind >= accessed_.size() || !accessed_[kind].addToLine(next->address, next->size)) break;
+  }
+  return next;
+}
+
 ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
   ChunkSummary summary{.eventCount = static_cast<std::uint32_t>(chunk.events.size()),
                        .stepCount = static_cast<std::uint32_t>(chunk.steps.size()),
@@ -13,7 +22,9 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
     Piece& piece = summary.pieces.emplace_back(chunk.cuts[cut]);
     const std::uint32_t end = cut + 1 < chunk.cuts.size() ? chunk.cuts[cut + 1].event : summary.eventCount;
     for (std::uint32_t i = piece.start.event; i < end; ++i) {
-      const Event& event = chunk.events[i];
+      const Event* next = gatherAccesses(&chunk.events[i], &chunk.events[end]);
+      if ((i = next - chunk.events.begin()) == end) break;
+      const Event& event = *next;
       if (hasRange(event.kind)) {
         gathererFor(event.kind).add(event.address, event.size);
         if (event.kind == EventKind::Born) lifetimes_.add(event.address, event.size);
@@ -30,15 +41,19 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
       }
     }
   }
-  summary.footprint = {read_.take(), seen_.take(), written_.take(), lifetimes_.take()};
+  summary.footprint = {gathererFor(EventKind::Read).take(), gathererFor(EventKind::Saw).take(),
+                       gathererFor(EventKind::Write).take(), lifetimes_.take()};
 
-  const auto count = [&](std::uint32_t counter) {
-    if (counts_[counter]++ == 0) summary.counts.emplace_back(counter, 0);
+  const auto count = [&, counts = counts_.data()](std::uint32_t counter) {
+    if (counts[counter]++ == 0) [[unlikely]]
+      summary.counts.emplace_back(counter, 0);
   };
+  std::uint32_t shallowest = UINT32_MAX;
   for (const Step& step : chunk.steps) {
     count(step.site);
-    summary.shallowestDepth = std::min(summary.shallowestDepth, step.depth);
+    shallowest = std::min(shallowest, step.depth);
   }
+  summary.shallowestDepth = shallowest;
   for (const Entry& entry : chunk.entries) count(entry.counter);
   for (auto& [counter, total] : summary.counts) total = std::exchange(counts_[counter], 0);
   std::ranges::sort(summary.counts);

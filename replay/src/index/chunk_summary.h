@@ -75,12 +75,11 @@ class Summariser {
 
  private:
   RangeGatherer& gathererFor(EventKind kind) {
-    return kind == EventKind::Read ? read_ : isWrite(kind) ? written_ : kind == EventKind::Saw ? seen_ : lifetimes_;
+    return kind > EventKind::Born ? lifetimes_ : accessed_[static_cast<std::size_t>(std::min(kind, EventKind::Write))];
   }
+  const Event* gatherAccesses(const Event* next, const Event* end);
 
-  RangeGatherer read_;
-  RangeGatherer seen_;
-  RangeGatherer written_;
+  std::array<RangeGatherer, static_cast<std::size_t>(EventKind::Write) + 1> accessed_;  // by kind
   RangeGatherer lifetimes_;
   std::vector<std::uint32_t> counts_;
 };

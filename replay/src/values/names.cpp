@@ -13,10 +13,8 @@ using format::Storage;
 
 namespace {
 
-Mark markOf(SlotState state) {
-  return {state == SlotState::Known       ? Certainty::Exact
-          : state == SlotState::Undefined ? Certainty::Undefined
-                                          : Certainty::Uninitialised};
+Mark markOf(std::uint64_t slot) {
+  return {isKnown(slot) ? Certainty::Exact : slot == kUndefined ? Certainty::Undefined : Certainty::Uninitialised};
 }
 
 /// Each slot has more bytes than its field, and the next takes their place.
@@ -25,7 +23,7 @@ Value fromFields(const Type& type, const format::Variable& variable, const Frame
   for (std::uint32_t slot = variable.place; const std::uint16_t offset : variable.fieldOffsets) {
     value.bytes.resize(offset);
     for (unsigned i = 0; i < sizeof(std::uint64_t); ++i)
-      value.bytes.push_back({static_cast<std::uint8_t>(frame.values[slot] >> 8 * i), markOf(frame.states[slot])});
+      value.bytes.push_back({static_cast<std::uint8_t>(frame.slots[slot] >> 8 * i), markOf(frame.slots[slot])});
     ++slot;
   }
   return value;
@@ -37,12 +35,12 @@ Value Names::local(const format::Variable& variable) const {
   const Module& module = *ownModule();
   std::vector<std::uint64_t> sizes;
   for (const format::Slot slot : variable.lengthSlots) {
-    if (slot >= 0 && frame_->states[slot] == SlotState::Known) sizes.push_back(frame_->values[slot]);
+    if (slot >= 0 && isKnown(frame_->slots[slot])) sizes.push_back(frame_->slots[slot]);
   }
   const Type& usual = engine_.types->of(module, variable.type);
   const Type* own = variable.typeSlot == format::kNoSlot ? &usual
                     : isAbsent(variable)                 ? nullptr
-                                         : engine_.types->ofSymbolAt(frame_->values[variable.typeSlot], &module);
+                                         : engine_.types->ofSymbolAt(frame_->slots[variable.typeSlot], &module);
   if (own == nullptr) return View::without(engine_.types->basic(TypeKind::Void, 0), {Certainty::NotRecorded});
   const Type& written = *own;
   const Type& type = sizes.size() == variable.lengthSlots.size() ? engine_.types->withSizes(written, sizes) : written;
@@ -52,20 +50,18 @@ Value Names::local(const format::Variable& variable) const {
     return value;
   }
   if (variable.storage == Storage::Fields) return fromFields(type, variable, *frame_);
-  const SlotState state = frame_->states[variable.place];
+  const std::uint64_t bits = frame_->slots[variable.place];
   // In C++, a jump may have passed its declaration; and the compiler may have laid a closure out in its own way.
-  const bool isUnplaced =
-      variable.storage != Storage::Slot && module.table->isCxx &&
-      (state != SlotState::Known || (variable.storage == Storage::Object && type.kind != TypeKind::Opaque &&
-                                     frame_->values[variable.place + 1] != type.size));
+  const bool isUnplaced = variable.storage != Storage::Slot && module.table->isCxx &&
+                          (!isKnown(bits) || (variable.storage == Storage::Object && type.kind != TypeKind::Opaque &&
+                                              frame_->slots[variable.place + 1] != type.size));
   if (isUnplaced) return View::without(type, {Certainty::NotRecorded});
-  if (state != SlotState::Known) return View::without(type, markOf(state));
-  const std::uint64_t bits = frame_->values[variable.place];
+  if (!isKnown(bits)) return View::without(type, markOf(bits));
   return variable.storage == Storage::Slot ? View::fromBits(type, bits) : Value{.type = &type, .address = bits};
 }
 
 bool Names::isAbsent(const format::Variable& variable) const {
-  return variable.typeSlot != format::kNoSlot && frame_->states[variable.typeSlot] != SlotState::Known;
+  return variable.typeSlot != format::kNoSlot && !isKnown(frame_->slots[variable.typeSlot]);
 }
 
 Value Names::global(const Module& module, std::uint32_t index) const {
