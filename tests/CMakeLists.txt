@@ -14,10 +14,12 @@ target_link_libraries(reel_test_support PUBLIC reel::replay GTest::gmock rapidch
 reel_program(unit_tests
   unit/arithmetic_test.cpp
   unit/damage_test.cpp
+  unit/dump_writer_test.cpp
   unit/expression_test.cpp
   unit/index_test.cpp
   unit/lost_update_test.cpp
   unit/navigation_test.cpp
+  unit/packing_test.cpp
   unit/range_set_test.cpp)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/replay/src)
 target_link_libraries(unit_tests PRIVATE reel_test_support GTest::gtest_main)
@@ -41,6 +43,6 @@ endfunction()
 
 reel_python_test(cases run_cases.py)
 reel_python_test(csmith csmith.py --programs 8)
-foreach(name build_systems commands configuration cxx processes threads wrapper)
+foreach(name build_systems commands configuration cxx keeping processes threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

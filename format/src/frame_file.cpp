@@ -38,6 +38,7 @@ void FrameFile::add(const Entry& entry, std::string_view frame) {
   if (!mostBytes_) return write(std::nullopt, frame);
   const auto* chunk = std::get_if<ChunkEntry>(&entry.content);
   if (!makeRoom(frame.size())) return;
+  if (chunk == nullptr) keptBytes_ += frame.size();
   put({.endStamp = chunk != nullptr ? chunk->endStamp : 0,
        .process = entry.process,
        .kind = chunk != nullptr ? Place::Kind::Chunk : Place::Kind::Other},
@@ -83,6 +84,8 @@ void FrameFile::skipTo(std::uint64_t offset) {
 
 bool FrameFile::makeRoom(std::uint64_t size) {
   if (!hasWrapped_ && head_ + size <= mostBytes_) return true;
+  // No chunk goes for what cannot fit, and the run is not all given up for tables.
+  if (size + keptBytes_ > *mostBytes_ - *mostBytes_ / 4 && error_ == 0) error_ = EFBIG;
   hasWrapped_ = true;
   // The second lap has what the first has joined.
   for (std::size_t left = 2 * places_.size(); !fits(size) && left > 0 && !places_.empty() && error_ == 0; --left) {

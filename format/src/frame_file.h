@@ -53,9 +53,10 @@ class FrameFile {
 
   int descriptor_;
   std::optional<std::uint64_t> mostBytes_;
-  std::deque<Place> places_;  // from the next to be met
-  std::uint64_t head_;        // where the next frame goes
-  std::uint64_t room_ = 0;    // from there to the next place
+  std::deque<Place> places_;     // from the next to be met
+  std::uint64_t head_;           // where the next frame goes
+  std::uint64_t room_ = 0;       // from there to the next place
+  std::uint64_t keptBytes_ = 0;  // of the frames that are no chunks
   bool hasWrapped_ = false;
   bool hasDropped_ = false;
   std::map<std::uint32_t, Loss> losses_;  // by process

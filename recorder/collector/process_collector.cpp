@@ -82,11 +82,23 @@ void ProcessCollector::work() {
   while (!isStopping_) {
     const std::uint32_t seen = memory_->work;
     takeNotes(false);
+    if (prepareChunk()) continue;
     if (memory_->isDraining != 0 && drainOneChunk(buffer)) continue;
     ++memory_->idleWorkers;
     if (!isStopping_) futexWait(memory_->work, seen, kIdleNs);
     --memory_->idleWorkers;
   }
+}
+
+/// A ring that grows gets its pages on our core, a little before the program needs them.
+bool ProcessCollector::prepareChunk() {
+  const std::uint32_t used = memory_->chunksUsed;
+  std::uint32_t next = chunksPrepared_;
+  const std::uint32_t chunk = std::max(next, used + 1);
+  if (used <= kMostFullChunks || chunk >= std::min(used + kMostFullChunks / 2, welcome().ringChunks)) return false;
+  if (chunksPrepared_.compare_exchange_strong(next, chunk + 1))
+    madvise(&memory_->chunks[chunk], sizeof(Chunk), MADV_POPULATE_WRITE);
+  return true;
 }
 
 /// On the core of a thread that waits. If it worked at other times, it would take turns with the program.

@@ -57,6 +57,7 @@ class ProcessCollector {
       : shared_(shared), index_(index), pid_(pid), switches_(std::move(switches)) {}
 
   void work();
+  bool prepareChunk();
   void relieve();
   void drainAll();
   void startWorkers(void (ProcessCollector::*job)());
@@ -86,6 +87,7 @@ class ProcessCollector {
   std::map<std::uint64_t, format::ThreadNameEntry> threads_;  // by pthread_t
   std::atomic<std::uint64_t> chunksWritten_ = 0;
   std::atomic<std::uint64_t> lastDroppedStamp_ = 0;
+  std::atomic<std::uint32_t> chunksPrepared_ = 0;
   std::atomic<bool> isStopping_ = false;
   std::vector<std::thread> workers_;
 };

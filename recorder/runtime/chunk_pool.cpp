@@ -1,6 +1,7 @@
 #include "runtime/chunk_pool.h"
 
 #include <sched.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 
@@ -22,6 +23,11 @@ bool isRingFull() {
   const SharedMemory& memory = *connection.memory;
   const std::uint32_t most = memory.hasBegun != 0 ? std::max(connection.welcome.ringChunks, 1U) : 1;
   return memory.isDraining == 0 && memory.fullChunks >= most && isCollecting();
+}
+
+bool isRingGrowing() {
+  const std::uint32_t full = connection.memory->fullChunks;
+  return full > kMostFullChunks && full < connection.welcome.ringChunks;
 }
 
 /// Null if there is none just now.
@@ -46,12 +52,12 @@ Chunk* takeChunk() {
   }
   // The lowest free one, whose pages are the likeliest to be in the cache. There are more chunks than streams.
   const std::uint32_t count = connection.chunkCount();
-  const bool isRingGrowing = connection.welcome.ringChunks != 0 && memory.fullChunks > kMostFullChunks;
-  for (std::uint32_t i = isRingGrowing ? memory.fullChunks % count : 0;; i = (i + 1) % count) {
+  for (std::uint32_t i = isRingGrowing() ? memory.fullChunks % count : 0;; i = (i + 1) % count) {
     ChunkState state = memory.states[i].load(std::memory_order_relaxed);
     const bool isAvailable = state == ChunkState::Free || (state != ChunkState::Filling && !isCollecting());
     if (isAvailable && memory.states[i].compare_exchange_strong(state, ChunkState::Filling)) {
       raiseTo(memory.chunksUsed, i + 1);
+      if (isRingGrowing()) madvise(&memory.chunks[i], sizeof(Chunk), MADV_POPULATE_WRITE);  // one fault in place of 66
       return &memory.chunks[i];
     }
     if (i + 1 == count) waitForCollector();
@@ -68,7 +74,7 @@ void handOver(const Chunk* chunk) {
   ++memory.fullChunks;
   memory.states[indexOf(chunk)] = ChunkState::Full;
   memory.full.add(indexOf(chunk));
-  if (memory.isDraining != 0) advance(memory.work, memory.idleWorkers, 1);
+  if (memory.isDraining != 0 || isRingGrowing()) advance(memory.work, memory.idleWorkers, 1);
 }
 
 void discardChunk(const Chunk* chunk) { connection.memory->states[indexOf(chunk)] = ChunkState::Free; }

@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <netdb.h>
 #include <sys/shm.h>
+#include <sys/single_threaded.h>
 #include <sys/uio.h>
 
 #include <algorithm>
@@ -35,6 +36,15 @@ void addSized(Tag tag, Pointer pointer, long size) {
 
 void addBytes(Tag tag, Pointer pointer, long size) {
   if (pointer != nullptr && size > 0) runtime::addBytes(tag, pointer, size);
+}
+
+/// Another thread may get a block as soon as it is freed, so allocation orders threads as a lock does. It is too
+/// common to read the clock, and a new block needs no stamp if this stream's last one is after all frees.
+void orderAllocation(bool isFreeing) {
+  if (__libc_single_threaded != 0) return;
+  runtime::Writer& writer = currentWriter();
+  writer.calls.recordTouched();
+  if (isFreeing || !writer.hasLastStamp()) writer.stamp(false);
 }
 
 long stringBytes(Pointer string) { return static_cast<long>(__reel_length(string)) + 1; }
@@ -103,9 +113,8 @@ void __reel_scatters(Pointer vectors, long count, long size) {
   }
 }
 
-// Another thread may get a block as soon as it is freed, so allocation orders threads as a lock does.
 void __reel_allocates(Pointer pointer, long size) {
-  __reel_order();
+  orderAllocation(false);
   if (pointer != nullptr) addRange(Tag::Allocated, pointer, size);
 }
 
@@ -118,7 +127,7 @@ void __reel_frees(Pointer pointer) {
   if (pointer == nullptr) return;
   currentWriter().calls.beforeFree();
   addRange(Tag::Freed, pointer, 0);
-  __reel_order();
+  orderAllocation(true);
 }
 
 void __reel_unmaps(Pointer pointer, long size) { addSized(Tag::Freed, pointer, size); }

@@ -58,6 +58,7 @@ Writer& Writer::create(std::uint32_t thread, std::uint32_t level) {
   *writer->slot_ = {.writer = writer};
   writer->id_ = streamIds++;
   writer->sequence_ = 0;
+  writer->lastStamp_ = 0;
   writer->thread_ = thread;
   writer->level_ = level;
   writer->calls.reset();
@@ -131,12 +132,14 @@ void Writer::returnTo(__reel_frame* frame) {
   keyframe(isOnOwnStack(frame) && isOnOwnStack(left) && left < frame);
 }
 
-std::uint64_t Writer::stamp() {
+std::uint64_t Writer::stamp(bool isTimed) {
   makeRoom();
-  const format::StampRecord record{.stamp = nextStamp(), .timeNs = clockNs()};
+  const format::StampRecord record{.stamp = lastStamp_ = nextStamp(), .timeNs = isTimed ? clockNs() : 0};
   add(record);
   return record.stamp;
 }
+
+bool Writer::hasLastStamp() const { return connection.memory->stamps == lastStamp_; }
 
 void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool careful) {
   const auto* next = static_cast<const unsigned char*>(start);

@@ -65,7 +65,9 @@ class Writer {
   void addReturned() { addHere(format::Tag::Returned); }
   void addErrno(int value) { add(format::ErrnoRecord{.value = value}); }
   /// Returns the stamp.
-  std::uint64_t stamp();
+  std::uint64_t stamp(bool isTimed = true);
+  /// Whether no stream has taken a stamp since this one did.
+  [[nodiscard]] bool hasLastStamp() const;
   /// A record with the bytes of a range, in as many pieces as it needs. `careful` is for memory that may be unmapped.
   void addBytes(format::Tag tag, const void* start, std::size_t size, bool careful = false);
 
@@ -98,6 +100,7 @@ class Writer {
   recorder::Chunk* savedChunk_ = nullptr;
   unsigned char* limit_ = nullptr;
   __reel_stream savedStream_{};
+  std::uint64_t lastStamp_ = 0;
   std::uint32_t id_ = 0;
   std::uint32_t sequence_ = 0;
   std::uint32_t thread_ = 0;

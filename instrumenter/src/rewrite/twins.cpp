@@ -20,7 +20,7 @@ constexpr unsigned kLargestFollowerNodes = 120;
 /// Barriers leave little of a twin to optimise, so this nearly halves its build time, and it runs as fast. Tail calls
 /// and fused multiplications stay as they are in the plain body.
 constexpr std::string_view kLightOptimisation =
-    R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,no-var-tracking,)"
+    R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,inline-small-functions,caller-saves,lra-remat,peephole2,no-var-tracking,)"
     R"(no-var-tracking-assignments,no-tree-pta,no-tree-dominator-opts,no-thread-jumps,no-dse,)"
     R"(no-tree-loop-optimize,no-tree-ch,no-tree-bit-ccp,no-tree-sink,no-tree-reassoc"))))";
 

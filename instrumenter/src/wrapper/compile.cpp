@@ -133,6 +133,17 @@ class Compilation {
   }
   [[nodiscard]] Words quiet() const { return Words{"-w"} + unused(); }
 
+  /// Hooks make a function look larger than it is while they are off. At -O2 these limits let about the same calls
+  /// be inlined as in the plain build; they are within those of -O3, and the user's own come later and win.
+  [[nodiscard]] Words roomToInline() const {
+    const Words common = line_.words({Role::Common});
+    const auto level =
+        std::find_if(common.rbegin(), common.rend(), [](const std::string& word) { return word.starts_with("-O"); });
+    if (toolchain_.compiler != Compiler::Gcc || level == common.rend() || *level != "-O2") return {};
+    return {"--param=max-inline-insns-auto=30", "--param=max-inline-insns-single=120",
+            "--param=early-inlining-insns=14"};
+  }
+
   /// Prints the compiler's own warnings and errors, and writes the dependency file.
   [[nodiscard]] int diagnose() const {
     return compiler_.run(
@@ -161,7 +172,7 @@ class Compilation {
                                                              : Words{"-fmax-errors=0"};
     // From standard input, so that no temporary name gets into the object; but a cache takes only files.
     const int status = compiler_.run(
-        line_.words({Role::Common}) + quiet() + own +
+        roomToInline() + line_.words({Role::Common}) + quiet() + own +
             Words{"-undef", "-fdiagnostics-color=never", stage(), "-x",
                   options_.isCxx ? "c++-cpp-output" : "cpp-output", compiler_.isCached() ? file : "-", "-o", output_},
         {.input = file, .errors = log});

@@ -47,6 +47,19 @@ void Machine::run() {
   }
   if (!isStopped_) noteEnd();
   out_.missingAtEnd = missing_;
+  fillInTimes();
+}
+
+/// A stamp without a time is as far between those that have one as its steps say.
+void Machine::fillInTimes() {
+  Cut later{.step = stepCount(), .timeNs = chunk_.endNs};
+  for (auto cut = out_.cuts.rbegin(); cut != out_.cuts.rend(); later = *cut++) {
+    const auto earlier =
+        std::find_if(cut, std::prev(out_.cuts.rend()), [](const Cut& next) { return next.timeNs != 0; });
+    const std::uint64_t span = std::max(later.timeNs, earlier->timeNs) - earlier->timeNs;
+    for (; cut != earlier; ++cut)
+      cut->timeNs = earlier->timeNs + span * (cut->step - earlier->step) / std::max(later.step - earlier->step, 1U);
+  }
 }
 
 Stack Machine::stack() const {

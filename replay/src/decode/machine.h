@@ -96,6 +96,7 @@ class Machine {
   inline std::uint64_t takeNumber(unsigned bytes);
   void releaseObjects(const Frame& frame);
   void noteEnd();
+  void fillInTimes();
   Frame& push(const Function& function);
   std::uint64_t locateThreadLocal(const Function& function, std::uint32_t global);
 

@@ -130,7 +130,7 @@ struct [[gnu::packed]] FrameRecord {
 struct [[gnu::packed]] StampRecord {
   Tag tag = Tag::Stamp;
   std::uint64_t stamp = 0;
-  std::uint64_t timeNs = 0;
+  std::uint64_t timeNs = 0;  // 0 where the clock was not read
 };
 
 struct [[gnu::packed]] RangeRecord {

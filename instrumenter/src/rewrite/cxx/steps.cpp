@@ -156,7 +156,7 @@ class StepWriter {
                                                   : fmt::format("(void)(__rf->flags>={}&&({}0)),",
                                                                 static_cast<int>(format::kHidesBirths), entry.shown);
     const Text hooks = fixed(shown + entry.rest + announcements_);
-    return fmt::format("__reel::Frame<{}>__rF;{}{}", function_.frameSlots,
+    return fmt::format("__reel::Frame<{}>__rF(__reel::live());{}{}", function_.frameSlots,
                        isCoroutine_ ? "__reel::F __rf=" + begin + "__reel::Leaver __rl{__rf};"
                                     : "__attribute__((__cleanup__(__reel_leave))) __reel::F __rf=" + begin,
                        framed(hooks, ";")());
