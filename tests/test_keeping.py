@@ -62,7 +62,6 @@ class KeepingTest(ReelTest):
             done = self.record(program, 3_000_000, *signal, options=["--ring", "4M"])
             self.assertEqual((done.status, done.out, done.err), (128 + int(*signal) if signal else 0, "43\n", ""))
             self.assertTrue(3 * MEGABYTE < self.assert_has_the_end()["record_bytes"] <= 5 * MEGABYTE)
-        self.assertEqual(self.values(PRINTING, "untouched"), ["<before recording>"])
 
     def test_a_ring_that_is_large_enough_loses_nothing(self):
         self.record(self.build(LONG_RUN), 3_000_000, options=["--ring", "256M"])
@@ -102,7 +101,7 @@ class KeepingTest(ReelTest):
             self.assertEqual((done.status, done.out, done.err), (0, "43\n", ""))
             self.assertLess(self.assert_has_the_end()["steps"], 4000)
             self.assertEqual([frame["function"] for frame in ask("stack", self.dump, "--at", "start")["frames"]], ["late", "main"])
-            self.assertEqual(self.values("start", "mark"), ["42"])
+            self.assertEqual(self.values("start", "mark", "untouched"), ["42", "<before recording>"])
 
     def test_a_late_start_in_cxx_keeps_all_that_follows(self):
         source = self.write("main.cpp", """

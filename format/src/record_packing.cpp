@@ -1,6 +1,6 @@
 // An LZ4 encoder for records. A loop writes nearly the same bytes in each round, so after a few that differ, the match
-// before mostly goes on. Trying that first, and then only long matches, packs as small as liblz4 does and half as fast
-// again, and the block unpacks nearly twice as fast.
+// before mostly goes on. Trying that first, and then only long matches, packs about as small as liblz4 does, and both
+// packing and unpacking are faster.
 #include <emmintrin.h>
 #include <lz4.h>
 
@@ -20,6 +20,7 @@ constexpr std::size_t kShortestMatch = 4;  // of the format, as are the next two
 constexpr std::size_t kLastLiterals = 5;
 constexpr std::size_t kInToken = 15;
 constexpr unsigned kHashBits = 13;
+constexpr std::size_t kPatience = 12;  // tries after which a search takes longer strides
 
 std::uint64_t wordAt(const char* bytes) {
   std::uint64_t word = 0;
@@ -70,10 +71,10 @@ class Encoder {
  private:
   static std::size_t hashAt(const char* bytes) { return wordAt(bytes) * 0xCF1BBCDCB7A56463ULL >> (64 - kHashBits); }
 
-  /// Whether seven bytes repeat at the last distance, after at most a word that does not.
+  /// Whether a word repeats at the last distance, after at most a word that does not.
   bool goesOn(const char*& next) const {
     std::uint32_t runs = repeats(next, distance_);
-    for (const int shift : {1, 2, 3}) runs &= runs >> shift;
+    for (const int shift : {1, 2, 4}) runs &= runs >> shift;
     runs &= (2U << sizeof(std::uint64_t)) - 1;
     if (runs != 0) next += std::countr_zero(runs);
     return runs != 0;
@@ -81,7 +82,7 @@ class Encoder {
 
   /// The longer it finds nothing, the more it skips.
   bool search(const char*& next, const char* limit) {
-    for (std::size_t tries = 2 * kStride; next < limit; next += tries++ / kStride) {
+    for (std::size_t tries = kPatience; next < limit; next += tries++ / kPatience) {
       const auto place = static_cast<std::uint16_t>(next - start_);
       const auto distance = static_cast<std::uint16_t>(place - std::exchange(places_[hashAt(next)], place));
       if (wordAt(next - distance) != wordAt(next) || distance == 0) continue;

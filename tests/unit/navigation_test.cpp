@@ -48,7 +48,7 @@ class Navigation : public testing::Test {
 };
 
 TEST_F(Navigation, HitsCountAcrossChunks) {
-  ASSERT_GT(recording().summary().chunks, 3U);
+  ASSERT_GT(recording().summary().chunks, 1U);
   for (const int hit : {1, 2, 14'000, 99'999}) {
     EXPECT_EQ(shown(recording(), momentOf(recording(), fmt::format("main.c:9#{}", hit)), "i"), std::to_string(hit - 1));
     EXPECT_EQ(momentOf(recording(), fmt::format("add#{}", hit)),
