@@ -17,7 +17,7 @@ namespace {
 /// A follower is inlined much as the plain function is, so only a small one is worth it.
 constexpr unsigned kLargestFollowerNodes = 120;
 
-/// Barriers leave little of a twin to optimise, so this nearly halves its build time, and it runs as fast. Tail calls
+/// Barriers leave little of a twin to optimise, so this nearly halves its build time, and it runs about as fast. Tail calls
 /// and fused multiplications stay as they are in the plain body.
 constexpr std::string_view kLightOptimisation =
     R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,inline-small-functions,caller-saves,lra-remat,peephole2,no-var-tracking,)"
