@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/connection.h"
 
@@ -28,6 +29,14 @@ bool isRingFull() {
 bool isRingGrowing() {
   const std::uint32_t full = connection.memory->fullChunks;
   return full > kMostFullChunks && full < connection.welcome.ringChunks;
+}
+
+Chunk& warmedUp(Chunk& chunk) {
+  if (isRingGrowing()) madvise(&chunk, sizeof chunk, MADV_POPULATE_WRITE);  // one fault in place of 66
+  // The collector's core has read these bytes. A fill takes them from its cache at once, where hooks would wait for
+  // each line.
+  std::memset(chunk.records.data(), 0, std::min(chunk.size, format::kChunkBytes));
+  return chunk;
 }
 
 /// Null if there is none just now.
@@ -57,8 +66,7 @@ Chunk* takeChunk() {
     const bool isAvailable = state == ChunkState::Free || (state != ChunkState::Filling && !isCollecting());
     if (isAvailable && memory.states[i].compare_exchange_strong(state, ChunkState::Filling)) {
       raiseTo(memory.chunksUsed, i + 1);
-      if (isRingGrowing()) madvise(&memory.chunks[i], sizeof(Chunk), MADV_POPULATE_WRITE);  // one fault in place of 66
-      return &memory.chunks[i];
+      return &warmedUp(memory.chunks[i]);
     }
     if (i + 1 == count) waitForCollector();
   }

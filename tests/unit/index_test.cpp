@@ -16,7 +16,8 @@ TEST_P(Index, FindsAllThatDecidesAByte) {
   const Workshop workshop;
   workshop.shell(
       fmt::format("{} -O2 -w '{}' -pthread -lm -lz -lsqlite3 -o program && reel record -o run.reel ./program",
-std::string_view(GetParam()).ends_with(".c") ? "reel-cc" : "reel-c++ -std=c++20", projectFile("tests/cases").append(GetParam()).string()));
+                  std::string_view(GetParam()).ends_with(".c") ? "reel-cc" : "reel-c++ -std=c++20",
+                  projectFile("tests/cases").append(GetParam()).string()));
   const auto recording = workshop.open("run.reel");
   Engine& engine = recording->engine();
   const std::uint64_t stride = engine.index->segments().back().tick / 300 + 1;
@@ -55,7 +56,8 @@ std::string_view(GetParam()).ends_with(".c") ? "reel-cc" : "reel-c++ -std=c++20"
 }
 
 INSTANTIATE_TEST_SUITE_P(Cases, Index,
-                         testing::Values("cxx_statements.cpp", "cxx_printers.cpp", "cpp_thread_workers.cpp", "chunk_boundaries.c", "lifetimes.c", "prebuilt_sqlite.c", "prebuilt_zlib.c",
+                         testing::Values("cxx_statements.cpp", "cxx_printers.cpp", "cpp_thread_workers.cpp",
+                                         "chunk_boundaries.c", "lifetimes.c", "prebuilt_sqlite.c", "prebuilt_zlib.c",
                                          "race_on_purpose.c", "signal_handlers.c", "thread_primitives.c"));
 
 }  // namespace

@@ -10,12 +10,14 @@ using namespace replay;
 TEST(LostUpdate, TheWritesInOrderExplainTheFinalBalance) {
   const Workshop workshop;
   // The threads must meet between two lines, which on a busy machine takes some tries.
-  const std::string output = workshop.shell(fmt::format(
-      "reel-c++ -O2 -pthread '{}' -o program && for try in $(seq 200); do reel record -o run.reel ./program > said 2>&1 || break; done; cat said",
-      projectFile("tests/programs/lost_update.cpp").string()));
+  const std::string output =
+      workshop.shell(fmt::format("reel-c++ -O2 -pthread '{}' -o program && for try in $(seq 200); do reel record -o "
+                                 "run.reel ./program > said 2>&1 || break; done; cat said",
+                                 projectFile("tests/programs/lost_update.cpp").string()));
   ASSERT_THAT(output, testing::StartsWith("LOST"));
   const auto recording = workshop.open("run.reel");
-  const std::uint64_t address = State::at(*recording, recording->end())->evaluate("account.balance_")->address.value_or(0);
+  const std::uint64_t address =
+      State::at(*recording, recording->end())->evaluate("account.balance_")->address.value_or(0);
 
   const Engine& engine = recording->engine();
   std::int64_t balance = 0;

@@ -17,12 +17,13 @@ namespace {
 /// A follower is inlined much as the plain function is, so only a small one is worth it.
 constexpr unsigned kLargestFollowerNodes = 120;
 
-/// Barriers leave little of a twin to optimise, so this nearly halves its build time, and it runs about as fast. Tail calls
-/// and fused multiplications stay as they are in the plain body.
+/// Barriers leave little of a twin to optimise, so this nearly halves its build time, and it runs about as fast. Tail
+/// calls and fused multiplications stay as they are in the plain body.
 constexpr std::string_view kLightOptimisation =
-    R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,inline-small-functions,caller-saves,lra-remat,peephole2,no-var-tracking,)"
-    R"(no-var-tracking-assignments,no-tree-pta,no-tree-dominator-opts,no-thread-jumps,no-dse,)"
-    R"(no-tree-loop-optimize,no-tree-ch,no-tree-bit-ccp,no-tree-sink,no-tree-reassoc"))))";
+    R"(__attribute__((__optimize__("O1,optimize-sibling-calls,expensive-optimizations,inline-small-functions,)"
+    R"(caller-saves,lra-remat,peephole2,no-var-tracking,no-var-tracking-assignments,no-tree-pta,)"
+    R"(no-tree-dominator-opts,no-thread-jumps,no-dse,no-tree-loop-optimize,no-tree-ch,no-tree-bit-ccp,no-tree-sink,)"
+    R"(no-tree-reassoc"))))";
 
 struct BodyFacts {
   unsigned nodes = 0;

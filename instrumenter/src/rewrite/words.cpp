@@ -86,7 +86,8 @@ bool FunctionRewriter::passArguments(Invocation& invocation) {
   const auto parameters = invocation.callee->getDefinition()->parameters();
   const auto fits = [this](const ParmVarDecl* parameter, const Value& argument) {
     return types_.wordsOf(parameter->getType()).empty() ||
-           unit_.ast().typesAreCompatible(parameter->getType().getUnqualifiedType(), argument.type.getUnqualifiedType());
+           unit_.ast().typesAreCompatible(parameter->getType().getUnqualifiedType(),
+                                          argument.type.getUnqualifiedType());
   };
   if (!std::ranges::equal(parameters, invocation.arguments, fits)) return false;
   std::size_t word = 0;
