@@ -36,9 +36,9 @@ struct Sample {
 
 /// `work` returns the size of what it packs, or 0.
 template <class Work>
-void add(const std::string& name, const Sample& sample, Work work) {
+void add(const std::string& name, const Sample& sample, const Work& work) {
   benchmark::RegisterBenchmark(name.c_str(),
-                               [&sample, work](benchmark::State& state) mutable {
+                               [&sample, work](benchmark::State& state) {
                                  double bytes = 0;
                                  double packed = 0;
                                  double steps = 0;

@@ -19,8 +19,7 @@ namespace {
 
 /// It is always full, so a thread's first hook calls the runtime.
 constinit unsigned char nowhere;
-constinit recorder::StreamSlot unattachedSlot{{&nowhere}};
-constexpr __reel_stream& unattached = unattachedSlot.stream;
+constinit recorder::StreamSlot unattached{{&nowhere}};
 
 constexpr std::size_t kMostLevels = 16;
 constexpr std::size_t kSignalStackBytes = std::size_t{256} * 1024;
@@ -93,7 +92,7 @@ void adoptThread() {
 void onThreadExit(void* /*unused*/) {
   const Uninterrupted guard;
   postThreadName();
-  __reel_current = &unattached;
+  __reel_current = &unattached.stream;
   self.level = 0;
   for (Level& level : self.levels) {
     if (level.writer != nullptr) std::exchange(level.writer, nullptr)->retire();
@@ -112,7 +111,7 @@ void beforeFork() {
   self.forkSocket = isCollecting() ? dial() : -1;
   self.forkParent = connection.memory->process;
   self.hadBegunAtFork = connection.memory->hasBegun != 0;
-  self.forkStamp = __reel_current == &unattached ? nextStamp() : currentWriter().stamp();
+  self.forkStamp = __reel_current == &unattached.stream ? nextStamp() : currentWriter().stamp();
   for (const Level& level : self.levels) {
     if (level.writer != nullptr) level.writer->saveForFork();
   }
@@ -187,32 +186,33 @@ void enterHandler(const void* frame) {
   const Uninterrupted guard;
   Level& level = levelNumber(++self.level);
   level.frame = frame;
-  level.interrupted = std::exchange(__reel_current, &unattached);
-  if (level.interrupted != &unattached) level.interruptsBefore = Writer::of(level.interrupted).beginInterrupt();
+  level.interrupted = std::exchange(__reel_current, &unattached.stream);
+  if (level.interrupted != &unattached.stream) level.interruptsBefore = Writer::of(level.interrupted).beginInterrupt();
 }
 
 void leaveHandler() {
   const Uninterrupted guard;
   if (self.level == 0) return;  // a handler that switched to another fiber, and came back
   const Level& level = levelNumber(self.level--);
-  const bool ranHooks = __reel_current != &unattached;
+  const bool ranHooks = __reel_current != &unattached.stream;
   if (ranHooks) currentWriter().stamp();
   __reel_current = level.interrupted;
-  if (level.interrupted != &unattached) Writer::of(level.interrupted).endInterrupt(level.interruptsBefore, ranHooks);
+  if (level.interrupted != &unattached.stream)
+    Writer::of(level.interrupted).endInterrupt(level.interruptsBefore, ranHooks);
 }
 
 bool abandonHandlersAbove(std::uint32_t level, __reel_frame* top) {
   if (self.level <= level) return false;
   const Uninterrupted guard;
   while (self.level > level) {
-    if (__reel_current != &unattached) {
+    if (__reel_current != &unattached.stream) {
       __reel_current->top = nullptr;
       currentWriter().nextChunk(format::ChunkEnding::Abandoned);
     }
     __reel_current = levelNumber(self.level--).interrupted;
   }
   // The interrupted function stopped between two sites, so no keyframe can hold it.
-  if (__reel_current != &unattached) {
+  if (__reel_current != &unattached.stream) {
     __reel_current->top = top;
     currentWriter().nextChunk(format::ChunkEnding::Abandoned);
   }
@@ -235,4 +235,4 @@ std::uint32_t levelAt(const void* target) {
 
 }  // namespace reel::runtime
 
-__thread __reel_stream* __reel_current = &reel::runtime::unattached;
+__thread __reel_stream* __reel_current = &reel::runtime::unattached.stream;

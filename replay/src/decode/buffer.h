@@ -50,7 +50,7 @@ class Buffer {
     items_ = std::move(items);
     limit_ = begin() + count;
   }
-  void swap(Buffer& other) {
+  void swap(Buffer& other) noexcept {
     std::swap(items_, other.items_);
     std::swap(end_, other.end_);
     std::swap(limit_, other.limit_);

@@ -236,7 +236,7 @@ class Handlers {
   }
   template <Op... Ops>
   void addAfter() {
-    const auto addLast = [this]<Op Last> { add<Ops..., Last>(); };
+    const auto addLast = [this]<Op Last> { this->add<Ops..., Last>(); };
     forEach<kCommon>(addLast);
     forEach<kEnds>(addLast);
   }
