@@ -70,7 +70,11 @@ TEST_F(Damage, ACutDumpOpensUpToItsLastWholeChunk) {
 }
 
 TEST_F(Damage, ADamagedChunkIsANamedGap) {
-  bytes[bytes.size() / 2] ^= 1;
+  const auto reader = format::DumpReader::open(workshop / "run.reel").value();
+  for (const format::StoredEntry& stored : reader->entries()) {
+    const auto* chunk = std::get_if<format::ChunkEntry>(&stored.entry.content);
+    if (chunk != nullptr && chunk->sequence == 1) bytes[stored.offset + chunk->records.lz4.size()] ^= 1;
+  }
   const auto damaged = openBytes(bytes);
   ASSERT_TRUE(damaged);
   const replay::Summary& summary = (*damaged)->summary();
