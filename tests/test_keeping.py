@@ -119,6 +119,18 @@ class KeepingTest(ReelTest):
         self.assertEqual(self.values("start", "price") + self.values("add#200000", "price"), ["1", "3"])
         self.assertEqual(ask("verify", self.dump)["wrong"], 0)
 
+    def test_a_block_from_before_the_start_is_in_doubt_once_it_is_deleted(self):
+        source = self.write("main.cpp", """
+            static void late(long* block) {
+                block[0] = 5;
+                delete[] block;
+            }
+            int main() { late(new long[4]); }
+            """)
+        self.record(self.build(source), options=["--from", "late"])
+        self.assertEqual(self.values("main.cpp:3", "block[0]"), ["5"])
+        self.assertIn("<", self.values("main.cpp:4", "block[0]")[0])
+
     def test_a_start_that_never_comes_is_explained(self):
         program = self.build("static void rare(void) {}\nint main(int argc, char **argv) { if (argc > 5) rare(); }")
         self.assertIn("there was no call of rare", self.record(program, options=["--from", "rare"]).err)

@@ -199,7 +199,11 @@ void Machine::addRange(format::RangeRecord record) {
     case Tag::Filled: plain(EventKind::Fill, take<std::uint8_t>()); break;
     case Tag::Changed: plain(EventKind::Clobber); break;
     case Tag::Allocated: plain(EventKind::Allocate, record.address); break;
-    case Tag::Freed: plain(record.size == 0 ? EventKind::FreeBlock : EventKind::Free); break;
+    case Tag::Freed:
+      plain(record.size == 0 ? EventKind::FreeBlock : EventKind::Free);
+      // A block whose allocation has no record counts as the library's, and the allocator writes in it.
+      emit(EventKind::Unrecorded, 0, 1, static_cast<std::uint64_t>(Reach::Library));
+      break;
     case Tag::Resized: plain(EventKind::Resize); break;
     case Tag::Inherited: plain(EventKind::Inherit); break;
     case Tag::Escaped: plain(EventKind::Escape); break;
