@@ -13,7 +13,7 @@ using replay::Stride;
 using testing::ElementsAre;
 
 constexpr std::string_view kProgram = R"(#include <unistd.h>
-static int add(int sum, int i) {
+int add(int sum, int i) {
   sum += i;
   return sum;
 }
@@ -48,7 +48,7 @@ class Navigation : public testing::Test {
 };
 
 TEST_F(Navigation, HitsCountAcrossChunks) {
-  ASSERT_GT(recording().summary().chunks, 1U);
+  ASSERT_GT(recording().summary().chunks, 3U);
   for (const int hit : {1, 2, 14'000, 99'999}) {
     EXPECT_EQ(shown(recording(), momentOf(recording(), fmt::format("main.c:9#{}", hit)), "i"), std::to_string(hit - 1));
     EXPECT_EQ(momentOf(recording(), fmt::format("add#{}", hit)),
