@@ -3,12 +3,18 @@ find_package(nlohmann_json REQUIRED)
 
 reel_program(reel
   src/calls.cpp
+  src/control.cpp
+  src/events.cpp
   src/info.cpp
   src/launch.cpp
   src/main.cpp
   src/output.cpp
+  src/pack.cpp
   src/print.cpp
+  src/record.cpp
+  src/sensors.cpp
   src/stack.cpp
+  src/tune.cpp
   src/verify.cpp)
 target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reel PRIVATE reel::recorder reel::replay CLI11::CLI11 nlohmann_json::nlohmann_json)

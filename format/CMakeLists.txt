@@ -1,5 +1,6 @@
 find_package(CapnProto REQUIRED)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 set(CAPNPC_SRC_PREFIX ${CMAKE_CURRENT_SOURCE_DIR}/schema)
@@ -17,13 +18,15 @@ reel_library(format
   src/dump_framing.cpp
   src/dump_reader.cpp
   src/dump_writer.cpp
+  src/elf_file.cpp
   src/frame_file.cpp
   src/module_table.cpp
   src/module_validation.cpp
   src/packed.cpp
   src/record_packing.cpp
+  src/symbols.cpp
   src/table_section.cpp)
 target_include_directories(reel_format SYSTEM PRIVATE ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(reel_format
   PUBLIC fmt::fmt tl::expected
-  PRIVATE CapnProto::capnp PkgConfig::lz4 PkgConfig::xxhash)
+  PRIVATE CapnProto::capnp PkgConfig::libelf PkgConfig::lz4 PkgConfig::xxhash)

@@ -13,8 +13,10 @@ reel_library(instrumenter
   src/rewrite/source_files.cpp
   src/wrapper/command_line.cpp
   src/wrapper/compile.cpp
+  src/wrapper/link.cpp
   src/wrapper/own_copies.cpp
   src/wrapper/real_compiler.cpp
+  src/wrapper/toolchain.cpp
   src/wrapper/wrapper.cpp)
 
 # The files that see Clang's tree share one precompiled header.
@@ -28,6 +30,7 @@ add_library(reel_rewrite OBJECT
   src/rewrite/cxx/callees.cpp
   src/rewrite/cxx/declarations.cpp
   src/rewrite/cxx/described.cpp
+  src/rewrite/cxx/dropped.cpp
   src/rewrite/cxx/frame.cpp
   src/rewrite/cxx/globals.cpp
   src/rewrite/cxx/hidden.cpp
@@ -43,6 +46,7 @@ add_library(reel_rewrite OBJECT
   src/rewrite/parse.cpp
   src/rewrite/places.cpp
   src/rewrite/rewrite.cpp
+  src/rewrite/secrets.cpp
   src/rewrite/sequencing.cpp
   src/rewrite/source_text.cpp
   src/rewrite/statements.cpp

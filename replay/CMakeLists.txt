@@ -19,12 +19,15 @@ reel_library(replay
   src/memory/escapes.cpp
   src/memory/memory.cpp
   src/memory/shadow_memory.cpp
+  src/memory/snapshot.cpp
+  src/named_events.cpp
   src/range_set.cpp
   src/recording.cpp
   src/similar_names.cpp
   src/state.cpp
   src/stepping.cpp
   src/thread_stack.cpp
+  src/tuning.cpp
   src/values/children.cpp
   src/values/classes.cpp
   src/values/contents.cpp

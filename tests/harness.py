@@ -1,16 +1,22 @@
 """What the tests that drive Reel's programs have in common."""
+import itertools
 import json
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 import textwrap
+import time
 import unittest
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("REEL_BIN", ROOT / "build/bin"))
 REEL, REEL_CC, REEL_CXX = BIN / "reel", BIN / "reel-cc", BIN / "reel-c++"
+SERVICE = (ROOT / "tests/programs/service.c").read_text()
 COMPILERS = ("gcc", "clang-19")
 CXX_OF = {"gcc": "g++", "clang-19": "clang++-19"}
 
@@ -54,12 +60,43 @@ def verify_faults(dump, *options):
             yield f"line {miss['line']} has {miss['wrong']} wrong, the first at @{miss['step']}: {miss['example']}"
 
 
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.01)
+    return result
+
+
+class Service:
+    """A program that prints its pid, and then answers each line with a line."""
+
+    def __init__(self, command, folder, **env):
+        self.process = subprocess.Popen([str(word) for word in command], cwd=folder, env={**os.environ, **env}, text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.pid = int(self.process.stdout.readline())
+
+    def say(self, line):
+        print(line, file=self.process.stdin, flush=True)
+        return self.process.stdout.readline().strip()
+
+    def control(self, *words):
+        return json.loads(succeed(REEL, "ctl", self.pid, *words, "--json"))
+
+    def end(self):
+        out, err = self.process.communicate(timeout=120) if not self.process.stdout.closed else ("", "")
+        return Run(self.process.returncode, out, err)
+
+
 class ReelTest(unittest.TestCase):
     """Each test gets a folder of its own."""
 
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.dump = self.folder / "run.reel"
+        self.dumps = self.folder / "dumps"
+        self.rings = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm")))
+        self.enterContext(mock.patch.dict(os.environ, REEL_RING_DIR=str(self.rings)))
 
     def write(self, name, text):
         path = self.folder / name
@@ -69,13 +106,40 @@ class ReelTest(unittest.TestCase):
 
     def build(self, source, *flags, name="program", cc="gcc", **env):
         """`source` is a file of C or C++, or the text of main.c."""
-        path = source if isinstance(source, Path) else self.write("main.c", source)
+        self.source = path = source if isinstance(source, Path) else self.write("main.c", source)
         succeed(REEL_CXX if path.suffix == ".cpp" else REEL_CC, "-O2", "-pthread", path, *flags, "-o", name,
                 cwd=self.folder, REEL_CC=cc, REEL_CXX=CXX_OF[cc], **env)
         return self.folder / name
 
     def record(self, *command, options=(), **more):
         return run(REEL, "record", "-o", self.dump, *options, "--", *command, cwd=self.folder, **more)
+
+    def each_build(self, text, *flags):
+        """The text is both C and C++, and is built as each by each compiler."""
+        for name, cc in itertools.product(("main.c", "main.cpp"), COMPILERS):
+            shutil.rmtree(self.dumps, ignore_errors=True)
+            print(f"{name} with {cc}", file=sys.stderr)
+            yield self.build(self.write(name, text), *flags, cc=cc)
+
+    def serve(self, *command, **env):
+        service = Service(command, self.folder, **env)
+        self.addCleanup(service.end)
+        return service
+
+    def line(self, comment):
+        """The line of the latest build's source that ends in this comment."""
+        number, = (number for number, text in enumerate(self.source.read_text().splitlines(), 1) if text.endswith(f"// {comment}"))
+        return f"{self.source.name}:{number}"
+
+    def take_dumps(self):
+        """Those in the folder, oldest first. The newest becomes the one to ask."""
+        dumps = sorted(self.dumps.glob("*.reel"), key=lambda path: path.stat().st_mtime_ns)
+        self.dump = dumps[-1] if dumps else self.dump
+        return dumps
+
+    def assert_verifies(self):
+        """For a dump that may have gaps."""
+        self.assertEqual([miss for miss in ask("verify", self.dump)["misses"] if miss["wrong"]], [])
 
     def values(self, where, *expressions):
         return succeed(REEL, "print", self.dump, "--at", where, *expressions).splitlines()

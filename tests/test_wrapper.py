@@ -165,14 +165,6 @@ class Wrapper(ReelTest):
             self.assertEqual(self.values("main.c:6", "result", "calls"), ["21", "1"])
             self.assert_never_wrong()
 
-    def test_a_stripped_program_has_no_source_and_says_so(self):
-        self.cc("main.c", "helper.c")
-        succeed("strip", "a.out", cwd=self.folder)
-        self.assertNotIn(b"int result", (self.folder / "a.out").read_bytes())
-        recorded = self.record("./a.out")
-        self.assertEqual(recorded.behaviour, (0, "21 1\n"))
-        self.assertIn("stripped", recorded.err)
-
     def test_another_target_is_compiled_without_hooks(self):
         built = self.cc("-m32", "-c", "helper.c")
         self.assertEqual(built.status, 0)

@@ -6,8 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "reel/format/result.h"
+#include "reel/recorder/control.h"
 #include "reel/recorder/record.h"
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
 
 namespace reel::cli {
 
@@ -19,13 +24,25 @@ inline constexpr int kBadInput = static_cast<int>(Error::Kind::BadInput);
 struct Query {
   std::string dump;
   std::optional<std::uint32_t> pid;
+  std::vector<std::filesystem::path> symbols;
   bool json = false;
   std::string at;  // empty for the crash, or else the start
   std::uint32_t thread = 0;
   std::size_t limit = 200;
 };
 
+/// The options of `reel record`, and of REEL_RECORD.
+void addRecordOptions(CLI::App& app, recorder::RecordOptions& options);
+CLI::Option* addBudget(CLI::App& app, double& share, const std::string& description);
+
 Result<int> runRecord(recorder::RecordOptions options);
+Result<int> runCollect(const std::string& program);
+Result<int> runRecover(const std::string& folder);
+Result<int> runControl(std::uint32_t pid, recorder::Order order, const std::string& text, bool json);
+Result<int> runPack(const Query& query, const std::string& output);
+Result<int> runTune(const Query& query, double budget, const std::vector<std::string>& kept);
+Result<int> runEvents(const Query& query, const std::string& pattern);
+Result<int> runSensors(const Query& query);
 Result<int> runInfo(const Query& query);
 Result<int> runPrint(const Query& query, std::size_t frame, const std::vector<std::string>& expressions);
 Result<int> runStack(const Query& query);

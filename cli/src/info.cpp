@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include <csignal>
+
 #include "output.h"
 
 namespace reel::cli {
@@ -34,6 +36,9 @@ Json processToJson(const replay::ProcessSummary& process) {
           {"exit_code", end.exitCode >= 0 ? Json(end.exitCode) : Json()},
           {"signal", end.signal != 0 ? Json(end.signal) : Json()},
           {"fault_address", end.address ? Json(*end.address) : Json()},
+          {"killed", end.wasKilled || end.signal == SIGKILL},
+          {"trigger", end.trigger.empty() ? Json() : Json(end.trigger)},
+          {"lost_dumps", end.lostDumps},
           {"lost_threads", end.lostThreads}};
 }
 
@@ -42,6 +47,8 @@ Json summaryToJson(const Summary& summary, const std::optional<replay::Location>
   json.update(Json{{"crash", crash ? toJson(*crash) : Json()},
                    {"steps", summary.steps},
                    {"duration_ns", summary.durationNs},
+                   {"window_ns", summary.windowNs},
+                   {"snapshot_bytes", summary.snapshotBytes},
                    {"dump_bytes", summary.dumpBytes},
                    {"record_bytes", summary.recordBytes},
                    {"chunks", summary.chunks},
@@ -81,8 +88,14 @@ void printSummary(const Recording& recording, const std::optional<replay::Locati
   fmt::print("end      {}{}\n", summary.ending(),
              crash ? fmt::format(", in {} at {}", crash->function, placeText(recording, *crash)) : "");
   fmt::print("steps    {} in {}\n", summary.steps, replay::formatTime(summary.durationNs));
+  if (summary.windowNs != summary.durationNs)
+    fmt::print("kept     the last {} of all threads\n", replay::formatTime(summary.windowNs));
   fmt::print("size     {:.2f} MB, from {:.2f} MB of records\n", static_cast<double>(summary.dumpBytes) / kMegabyte,
              static_cast<double>(summary.recordBytes) / kMegabyte);
+  if (summary.snapshotBytes != 0)
+    fmt::print("snapshot {:.2f} MB of memory\n", static_cast<double>(summary.snapshotBytes) / kMegabyte);
+  if (process.end && process.end->lostDumps != 0)
+    fmt::print("lost     {} earlier dumps, to the rate limit or the disk\n", process.end->lostDumps);
   if (process.end && process.end->lostThreads != 0)
     fmt::print("lost     {} threads found no room to record in\n", process.end->lostThreads);
   printSection("threads", summary.threads, most, [](const replay::ThreadSummary& thread) {
@@ -113,7 +126,7 @@ Result<int> runInfo(const Query& query) {
   if (!opened) return failure(opened);
   const Recording& recording = *opened->recording;
   std::optional<replay::Location> crash;
-  if (const auto state = replay::State::at(recording, recording.end()); state && recording.summary().signal() != 0) {
+  if (const auto state = replay::State::at(recording, recording.end()); state && recording.summary().endsOfNote()) {
     for (const replay::Frame& frame : state->frames(1)) crash = frame.location;
   }
   if (query.json) {

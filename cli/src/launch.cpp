@@ -1,9 +1,8 @@
-// The commands that run another program.
+// The commands that are programs of their own.
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdio>
 #include <filesystem>
 
 #include "commands.h"
@@ -23,16 +22,6 @@ Result<int> become(std::string_view name, std::string_view what, std::vector<std
 
 }  // namespace
 
-Result<int> runRecord(recorder::RecordOptions options) {
-  const bool isNamed = !options.dump.empty();
-  if (!isNamed) options.dump = std::filesystem::path(options.command.front()).filename().string() + ".reel";
-  options.warn = [](const std::string& text) { fmt::print(stderr, "reel: {}\n", text); };
-  const auto outcome = recorder::record(options);
-  if (outcome && outcome->hasDump && !isNamed && isatty(STDERR_FILENO) != 0)
-    options.warn("the dump is " + options.dump.string());
-  return outcome.map(&recorder::Outcome::status);
-}
-
 Result<int> runWrap(std::vector<std::string> command) {
   return become("reel-wrap", "compiler wrapper", std::move(command));
 }
@@ -40,6 +29,7 @@ Result<int> runWrap(std::vector<std::string> command) {
 Result<int> runView(const Query& query, const std::string& screenshot) {
   std::vector<std::string> words{"--at=" + query.at, "--screenshot=" + screenshot};
   if (query.pid) words.push_back(fmt::format("--pid={}", *query.pid));
+  for (const auto& place : query.symbols) words.push_back("--symbols=" + place.string());
   words.insert(words.end(), {"--", query.dump});
   return become("reel-view", "viewer", std::move(words));
 }

@@ -18,15 +18,14 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", "Reel " REEL_VERSION);
 
-    addRecord();
+    addRecording();
     CLI::App* wrap = add("wrap", "Run a compiler as reel-cc would, for a build system's launcher",
                          [this] { return runWrap(words_); });
     wrap->add_option("command", words_, "The compiler and its arguments")->required();
 
-    CLI::App* view =
-        addQuery("view", "Open a dump in the viewer", [this] { return runView(query_, screenshot_); }, false);
+    CLI::App* view = addQuery("view", "Open a dump in the viewer", [this] { return runView(query_, text_); }, false);
     addMoment(view);
-    view->add_option("--screenshot", screenshot_, "Save the loaded window, and exit")->type_name("PNG");
+    view->add_option("--screenshot", text_, "Save the loaded window, and exit")->type_name("PNG");
 
     addLimit(addQuery("info", "Show the program, its end, threads, gaps and functions without hooks",
                       [this] { return runInfo(query_); }),
@@ -45,6 +44,12 @@ class CommandLine {
         "calls");
     addLimit(addQuery("verify", "Check that replay predicts each recorded read", [this] { return runVerify(query_); }),
              "lines with misses");
+    CLI::App* events =
+        addQuery("events", "List the named events of reel.h", [this] { return runEvents(query_, text_); });
+    addLimit(events, "events");
+    events->add_option("pattern", text_, "The names to list, or else all");
+    addLimit(addQuery("sensors", "Show CPU and memory over time", [this] { return runSensors(query_); }),
+             "samples, of the latest");
   }
 
   int run(int argc, char** argv) {
@@ -70,39 +75,60 @@ class CommandLine {
     });
   }
 
-  void addRecord() {
+  void addRecording() {
     CLI::App* record = add("record", "Run a program that reel-cc or reel-c++ built, and record it",
                            [this] { return runRecord(recording_); });
-    const auto addSize = [&](const std::string& name, auto& bytes, const std::string& description, std::uint64_t most) {
-      const auto isInRange = [most](const std::string& text) {
-        const std::uint64_t size = std::stoull(text);
-        return size < recorder::kSmallestLimit ? "it must be 1M at least"
-               : size > most                   ? fmt::format("it can be {}G at most", most >> 30)
-                                               : "";
-      };
-      record->add_option(name, bytes, description)
-          ->transform(CLI::AsSizeValue(false).description(""))
-          ->check(isInRange)
-          ->type_name("SIZE");
-    };
-    record->add_option("-o,--output", recording_.dump, "The dump; without it, PROGRAM.reel")->type_name("FILE");
-    record->add_option("--from", recording_.from, "Keep nothing from before the first call of this function")
-        ->type_name("FUNCTION");
-    addSize("--max-size", recording_.mostBytes,
-            "Past this size, such as 10G, keep the newest part; without it, half of the free disk", UINT64_MAX);
-    addSize("--ring", recording_.ringBytes,
-            "Keep so much of the latest records in memory, and write them when the program ends",
-            recorder::kLargestRing);
-    record->add_option("--off", recording_.off, "Leave hooks off in the functions or files that match")
-        ->type_name("PATTERN")
-        ->allow_extra_args(false);
+    addRecordOptions(*record, recording_);
     record->add_option("command", recording_.command, "The program and its arguments")->required();
     record->positionals_at_end();
+
+    add("collect", "Record a program that has REEL_RECORD, which starts this itself",
+        [this] { return runCollect(text_); })
+        ->group("")
+        ->add_option("program", text_)
+        ->required();
+    add("recover", "Save the rings whose collectors have died", [this] { return runRecover(text_); })
+        ->add_option("--dir", text_, "The folder for the dumps; without it, each recording's own, or else this one")
+        ->type_name("DIR");
+
+    using recorder::Order;
+    CLI::App* control = add("ctl", "Control a process that is being recorded",
+                            [this] { return runControl(pid_, order_, text_, query_.json); });
+    const std::map<std::string, Order> orders{
+        {"status", Order::Status}, {"dump", Order::Dump}, {"on", Order::On}, {"off", Order::Off}};
+    control->add_option("pid", pid_, "The process, or its `reel record`")->required();
+    control
+        ->add_option_function<std::string>(
+            "order", [this, orders](const std::string& word) { order_ = orders.at(word); }, "What to do")
+        ->required()
+        ->check(CLI::IsMember(orders));
+    control->add_option("pattern", text_, "The functions or files to switch, or else all; for a dump, its reason");
+    control->add_flag("--json", query_.json, "Answer in JSON");
+
+    CLI::App* pack = add("pack", "Join a stripped program's dump and its tables in one file",
+                         [this] { return runPack(query_, text_); });
+    addDump(pack)
+        ->add_option("-o,--output", text_, "The new file; without it, the dump is replaced")
+        ->type_name("FILE");
+
+    CLI::App* tune = addQuery("tune", "Print a table for reel.toml that leaves the hottest functions without hooks",
+                              [this] { return runTune(query_, budget_, words_); });
+    addBudget(*tune, budget_, "The share of CPU time for the hooks that stay; without it, 5%");
+    tune->add_option("--keep", words_, "Keep the hooks of the functions or files that match")
+        ->type_name("PATTERN")
+        ->allow_extra_args(false);
+  }
+
+  CLI::App* addDump(CLI::App* command) {
+    command->add_option("dump", query_.dump, "A file that `reel record` wrote")->required();
+    command->add_option("--symbols", query_.symbols, "A stripped program's debug file, or a folder that has it")
+        ->type_name("PATH")
+        ->allow_extra_args(false);
+    return command;
   }
 
   CLI::App* addQuery(const std::string& name, const std::string& description, Command command, bool hasJson = true) {
-    CLI::App* query = add(name, description, std::move(command));
-    query->add_option("dump", query_.dump, "A file that `reel record` wrote")->required();
+    CLI::App* query = addDump(add(name, description, std::move(command)));
     query->add_option("--pid", query_.pid, "The process; without it, the first that crashed, or else the first");
     if (hasJson) query->add_flag("--json", query_.json, "Answer in JSON");
     return query;
@@ -129,7 +155,10 @@ class CommandLine {
   Query query_;
   std::vector<std::string> words_;
   recorder::RecordOptions recording_;
-  std::string screenshot_;
+  std::string text_;
+  std::uint32_t pid_ = 0;
+  recorder::Order order_{};
+  double budget_ = 0.05;
   std::size_t frame_ = 0;
 };
 

@@ -50,7 +50,7 @@ Result<Opened> open(const Query& query) {
     progress.show(share);
     return true;
   };
-  auto recording = replay::Recording::open(query.dump, {query.pid, report});
+  auto recording = replay::Recording::open(query.dump, {query.pid, report, query.symbols});
   if (!recording) return failure(recording);
   const auto moment =
       query.at.empty() ? replay::defaultMoment(**recording) : replay::resolveMoment(**recording, query.at);

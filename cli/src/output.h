@@ -20,6 +20,10 @@ Json toJson(const replay::Location& location);
 /// The step, time and thread of a moment.
 Json toJson(const replay::Recording& recording, const replay::State& state);
 
+inline double secondsOf(std::uint64_t ns) {
+  return std::chrono::duration<double>(std::chrono::nanoseconds(ns)).count();
+}
+
 /// Recorded text, such as a path, with whatever a terminal would act on escaped.
 std::string printable(std::string_view text);
 /// FILE:LINE, with as much of the path as tells the file from the others.

@@ -16,6 +16,9 @@ struct Entry {
     threadName @7 :ThreadName;
     end @8 :End;
     dropped @9 :Dropped;
+    coverage @11 :Coverage;
+    sample @12 :Sample;
+    snapshot @13 :Snapshot;
   }
   number @10 :UInt64;            # gives the entries their order, which a full dump's frames have lost
 }
@@ -44,6 +47,9 @@ struct Image {
   path @0 :Data;
   constants @1 :List(Constants);
   symbols @2 :List(Symbol);
+  buildId @3 :Text;              # in hexadecimal
+  bias @4 :UInt64;               # what loading added to the file's addresses
+  isStripped @5 :Bool;           # its tables and symbols are in another file, with the same build id
 
   struct Constants {
     address @0 :UInt64;
@@ -61,7 +67,64 @@ struct Module {
   hash @0 :UInt64;               # of its table
   firstFunction @1 :UInt32;      # its functions have the ids from here on
   functionCount @2 :UInt32;
-  off @3 :List(UInt32);          # the functions whose hooks are switched off
+}
+
+struct Coverage {
+  # What can change memory without a record. It comes before the chunks that it concerns; a later one adds to it.
+  darkSince @0 :UInt64;          # the stamp from which project code may run with no hook at all; 0 for never
+  hasThreads @1 :Bool;           # so a thread may be in such code, and have no chunk
+  switchesOn @2 :Bool;           # hooks have been switched on again
+  off @3 :List(Off);             # the functions that were off at some time
+  shared @4 :List(Shared);       # memory that was shared or lent, perhaps in a part of the run that was dropped
+
+  struct Off {
+    function @0 :UInt32;         # its id
+    cause @1 :UInt8;             # --off; reel ctl or reel_stop; the budget; no checks for secrets
+  }
+  struct Shared {
+    address @0 :UInt64;
+    size @1 :UInt64;
+  }
+}
+
+struct Sample {
+  # Times and faults are totals so far.
+  timeNs @0 :UInt64;
+  systemBusyNs @1 :UInt64;       # over all cores
+  systemIdleNs @2 :UInt64;
+  systemBytes @3 :UInt64;
+  availableBytes @4 :UInt64;
+  cpuNs @5 :UInt64;              # of the process
+  residentBytes @6 :UInt64;      # without files and shared memory, and so without the ring
+  threads @7 :List(Thread);
+
+  struct Thread {
+    tid @0 :UInt32;
+    cpuNs @1 :UInt64;
+    pageFaults @2 :UInt64;
+  }
+}
+
+struct Snapshot {
+  # A piece of the memory that the program could reach. A dump has as many as it needs.
+  stamp @0 :UInt64;              # it was read after this one; all ones if after the process had ended
+  isSettled @1 :Bool;            # each write that it shows has its record in the dump, or in the part that was dropped
+  parts @2 :List(Part);
+  bytes @3 :Packed;              # of the parts that are not hidden, one after the other
+  frames @4 :List(Frame);
+
+  struct Part {
+    address @0 :UInt64;
+    size @1 :UInt32;
+    kind @2 :UInt8;              # any memory; in a block that code with hooks has allocated; secret
+  }
+  struct Frame {
+    stream @0 :UInt32;
+    depth @1 :UInt32;            # 1 for the outermost
+    function @2 :UInt32;
+    site @3 :UInt32;
+    slotValues @4 :List(UInt64);
+  }
 }
 
 struct Address {
@@ -118,4 +181,8 @@ struct End {
   address @5 :UInt64;            # of the fault
   lostThreads @6 :UInt32;        # threads that found no room to record in
   chunks @7 :UInt64;             # that were written for the process
+  wasKilled @8 :Bool;            # it did not exit, and only its parent knows the signal
+  trigger @9 :Data;              # why this dump was taken while the process ran on; `thread` is the one concerned
+  cutStamp @10 :UInt64;          # 0 unless it ran on; what follows this stamp is left out
+  lostDumps @11 :UInt32;         # earlier ones that the rate limit or a failure has cost
 }

@@ -54,16 +54,23 @@ void write(schema::Entry::Builder entry, const ImageEntry& image) {
     item.setKind(static_cast<std::uint8_t>(symbol.kind));
     item.setSize(symbol.size);
   });
+  out.setBuildId(image.buildId);
+  out.setBias(image.bias);
+  out.setIsStripped(image.isStripped);
 }
 
 ImageEntry read(schema::Image::Reader in) {
   return {asString(in.getPath()),
           readList(in.getConstants(),
                    [](auto item) { return ImageEntry::Constants{item.getAddress(), readPacked(item.getBytes())}; }),
-          readList(in.getSymbols(), [](auto item) {
-            return ImageEntry::Symbol{item.getName(), item.getAddress(),
-                                      static_cast<ImageEntry::Symbol::Kind>(item.getKind()), item.getSize()};
-          })};
+          readList(in.getSymbols(),
+                   [](auto item) {
+                     return ImageEntry::Symbol{item.getName(), item.getAddress(),
+                                               static_cast<ImageEntry::Symbol::Kind>(item.getKind()), item.getSize()};
+                   }),
+          in.getBuildId(),
+          in.getBias(),
+          in.getIsStripped()};
 }
 
 void write(schema::Entry::Builder entry, const ModuleEntry& module) {
@@ -71,12 +78,92 @@ void write(schema::Entry::Builder entry, const ModuleEntry& module) {
   out.setHash(module.hash);
   out.setFirstFunction(module.firstFunction);
   out.setFunctionCount(module.functionCount);
-  out.setOff(kj::arrayPtr(module.off.data(), module.off.size()));
 }
 
-ModuleEntry read(schema::Module::Reader in) {
-  return {in.getHash(), in.getFirstFunction(), in.getFunctionCount(),
-          readList(in.getOff(), [](std::uint32_t index) { return index; })};
+ModuleEntry read(schema::Module::Reader in) { return {in.getHash(), in.getFirstFunction(), in.getFunctionCount()}; }
+
+void write(schema::Entry::Builder entry, const CoverageEntry& coverage) {
+  auto out = entry.initCoverage();
+  out.setDarkSince(coverage.darkSince);
+  out.setHasThreads(coverage.hasThreads);
+  out.setSwitchesOn(coverage.switchesOn);
+  writeList(out.initOff(coverage.off.size()), coverage.off, [](auto item, const auto& off) {
+    item.setFunction(off.function);
+    item.setCause(static_cast<std::uint8_t>(off.cause));
+  });
+  writeList(out.initShared(coverage.shared.size()), coverage.shared, [](auto item, const auto& shared) {
+    item.setAddress(shared.address);
+    item.setSize(shared.size);
+  });
+}
+
+CoverageEntry read(schema::Coverage::Reader in) {
+  using Off = CoverageEntry::Off;
+  return {in.getDarkSince(), in.getHasThreads(), in.getSwitchesOn(),
+          readList(in.getOff(),
+                   [](auto item) { return Off{item.getFunction(), static_cast<Off::Cause>(item.getCause())}; }),
+          readList(in.getShared(), [](auto item) { return CoverageEntry::Shared{item.getAddress(), item.getSize()}; })};
+}
+
+void write(schema::Entry::Builder entry, const SampleEntry& sample) {
+  auto out = entry.initSample();
+  out.setTimeNs(sample.timeNs);
+  out.setSystemBusyNs(sample.systemBusyNs);
+  out.setSystemIdleNs(sample.systemIdleNs);
+  out.setSystemBytes(sample.systemBytes);
+  out.setAvailableBytes(sample.availableBytes);
+  out.setCpuNs(sample.cpuNs);
+  out.setResidentBytes(sample.residentBytes);
+  writeList(out.initThreads(sample.threads.size()), sample.threads, [](auto item, const auto& thread) {
+    item.setTid(thread.tid);
+    item.setCpuNs(thread.cpuNs);
+    item.setPageFaults(thread.pageFaults);
+  });
+}
+
+SampleEntry read(schema::Sample::Reader in) {
+  return {in.getTimeNs(),
+          in.getSystemBusyNs(),
+          in.getSystemIdleNs(),
+          in.getSystemBytes(),
+          in.getAvailableBytes(),
+          in.getCpuNs(),
+          in.getResidentBytes(),
+          readList(in.getThreads(), [](auto item) {
+            return SampleEntry::Thread{item.getTid(), item.getCpuNs(), item.getPageFaults()};
+          })};
+}
+
+void write(schema::Entry::Builder entry, const SnapshotEntry& snapshot) {
+  auto out = entry.initSnapshot();
+  out.setStamp(snapshot.stamp);
+  out.setIsSettled(snapshot.isSettled);
+  writeList(out.initParts(snapshot.parts.size()), snapshot.parts, [](auto item, const auto& part) {
+    item.setAddress(part.address);
+    item.setSize(part.size);
+    item.setKind(static_cast<std::uint8_t>(part.kind));
+  });
+  writePacked(out.initBytes(), snapshot.bytes);
+  writeList(out.initFrames(snapshot.frames.size()), snapshot.frames, [](auto item, const auto& frame) {
+    item.setStream(frame.stream);
+    item.setDepth(frame.depth);
+    item.setFunction(frame.function);
+    item.setSite(frame.site);
+    item.setSlotValues(kj::arrayPtr(frame.slotValues.data(), frame.slotValues.size()));
+  });
+}
+
+SnapshotEntry read(schema::Snapshot::Reader in) {
+  using Part = SnapshotEntry::Part;
+  return {in.getStamp(), in.getIsSettled(),
+          readList(in.getParts(),
+                   [](auto item) {
+                     return Part{item.getAddress(), item.getSize(), static_cast<Part::Kind>(item.getKind())};
+                   }),
+          readPacked(in.getBytes()), readList(in.getFrames(), [](auto item) {
+            return SnapshotEntry::Frame{item.getStream(), item.getDepth(), item.getFunction(), item.getSite(),
+                                        readList(item.getSlotValues(), [](std::uint64_t slot) { return slot; })};
+          })};
 }
 
 void write(schema::Entry::Builder entry, const AddressEntry& address) {
@@ -169,6 +256,10 @@ void write(schema::Entry::Builder entry, const EndEntry& end) {
   out.setAddress(end.address.value_or(0));
   out.setLostThreads(end.lostThreads);
   out.setChunks(end.chunks);
+  out.setWasKilled(end.wasKilled);
+  out.setTrigger(asData(end.trigger));
+  out.setCutStamp(end.cutStamp);
+  out.setLostDumps(end.lostDumps);
 }
 
 EndEntry read(schema::End::Reader in) {
@@ -178,7 +269,11 @@ EndEntry read(schema::End::Reader in) {
           in.getThread(),
           in.getHasAddress() ? std::optional(in.getAddress()) : std::nullopt,
           in.getLostThreads(),
-          in.getChunks()};
+          in.getChunks(),
+          in.getWasKilled(),
+          asString(in.getTrigger()),
+          in.getCutStamp(),
+          in.getLostDumps()};
 }
 
 }  // namespace
@@ -217,6 +312,9 @@ Result<Entry> decodeEntry(std::string_view message) {
       case schema::Entry::THREAD_NAME: return entry(in.getThreadName());
       case schema::Entry::END: return entry(in.getEnd());
       case schema::Entry::DROPPED: return entry(in.getDropped());
+      case schema::Entry::COVERAGE: return entry(in.getCoverage());
+      case schema::Entry::SAMPLE: return entry(in.getSample());
+      case schema::Entry::SNAPSHOT: return entry(in.getSnapshot());
     }
     return badInput("an entry is of an unknown kind");
   } catch (const kj::Exception& error) {

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "dump_framing.h"
+#include "reel/format/table_section.h"
 
 namespace reel::format {
 namespace {
@@ -52,6 +53,23 @@ Result<std::unique_ptr<DumpReader>> DumpReader::open(const std::filesystem::path
 }
 
 DumpReader::~DumpReader() { ::munmap(const_cast<char*>(file_.data()), file_.size()); }
+
+Result<void> DumpReader::addSymbols(std::span<const std::filesystem::path> places) {
+  std::vector<StoredEntry> added;
+  for (StoredEntry& stored : entries_) {
+    auto* image = std::get_if<ImageEntry>(&stored.entry.content);
+    if (image == nullptr || !image->isStripped) continue;
+    auto file = findSymbols(*image, places);
+    const auto tables = file.and_then([](const ElfFile& found) { return tablesInSection(found.tableSection); });
+    if (!tables) return failure(tables);
+    for (const TableEntry& table : *tables) added.push_back({{.content = table}});
+    takeSymbols(*file, *image);
+    image->isStripped = false;
+    symbolFiles_.push_back(std::move(*file));
+  }
+  entries_.insert(entries_.begin(), added.begin(), added.end());
+  return {};
+}
 
 void DumpReader::scan() {
   const FrameHeader blank;

@@ -38,10 +38,13 @@ void FrameFile::add(const Entry& entry, std::string_view frame) {
   if (!mostBytes_) return write(std::nullopt, frame);
   const auto* chunk = std::get_if<ChunkEntry>(&entry.content);
   if (!makeRoom(frame.size())) return;
-  if (chunk == nullptr) keptBytes_ += frame.size();
+  const bool isSample = std::holds_alternative<SampleEntry>(entry.content);
+  if (chunk == nullptr && !isSample) keptBytes_ += frame.size();
   put({.endStamp = chunk != nullptr ? chunk->endStamp : 0,
        .process = entry.process,
-       .kind = chunk != nullptr ? Place::Kind::Chunk : Place::Kind::Other},
+       .kind = chunk != nullptr ? Place::Kind::Chunk
+               : isSample       ? Place::Kind::Sample
+                                : Place::Kind::Other},
       frame);
   // There would be no room for it later, when a chunk has to go.
   if (std::holds_alternative<ProcessEntry>(entry.content) && makeRoom(frameOfLoss(entry.process).size()))

@@ -31,7 +31,7 @@ class FrameFile {
 
  private:
   struct Place {
-    enum class Kind : std::uint8_t { Filler, Chunk, Dropped, Other };
+    enum class Kind : std::uint8_t { Filler, Sample, Chunk, Dropped, Other };
     std::uint64_t offset = 0;
     std::uint64_t size = 0;
     std::uint64_t endStamp = 0;

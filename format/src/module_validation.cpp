@@ -91,6 +91,7 @@ class FunctionValidator {
       case Op::Declare:
       case Op::Release: return isSlot(in.a) && isSlotOrNone(in.b);
       case Op::Audit: return isSlot(in.a) && isInRecord(in.b);
+      case Op::Conceal: return isSlot(in.to) && isSlotOrNone(in.a) && isInRecord(in.b);
       case Op::Jump: return isIn(in.imm, function_.code);
       case Op::Branch: return isIn(in.imm, function_.code) && isSlotOrNone(in.a) && isInRecord(in.b);
       case Op::Dispatch:

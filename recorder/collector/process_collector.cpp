@@ -1,303 +1,257 @@
 #include "collector/process_collector.h"
 
-#include <sys/mman.h>
 #include <sys/wait.h>
 
-#include <algorithm>
-#include <deque>
-#include <fstream>
+#include <csignal>
 
-#include "collector/elf_file.h"
-#include "reel/format/table_section.h"
+#include "collector/sensors.h"
 
 namespace reel::recorder {
-
-namespace fs = std::filesystem;
-
 namespace {
 
-/// A program makes records faster than several cores pack them.
-constexpr unsigned kMostWorkers = 16;
-constexpr long kIdleNs = 200'000'000;
+constexpr long kIdleNs = 200 * kMillisecondNs;
+constexpr std::chrono::milliseconds kTick(100);
+constexpr std::uint64_t kShortestSampleNs = 250 * kMillisecondNs;
+/// Samples take this share of a core at most, however many threads there are.
+constexpr std::uint64_t kTimePerSampleCost = 400;
+/// Beside a ring, for the journal and for the chunks that threads are filling.
+constexpr std::uint64_t kSpareBytes = std::uint64_t{32} << 20;
 
-std::vector<std::string> commandOf(pid_t pid) {
-  std::vector<std::string> words;
-  std::ifstream file(fmt::format("/proc/{}/cmdline", pid));
-  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
-  return words;
-}
+/// The program takes its owner's death for the collector's.
+class LifeLock {
+ public:
+  explicit LifeLock(pthread_mutex_t& lock) : lock_(lock) {
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&lock, &attributes);
+    pthread_mutex_lock(&lock);
+  }
+  LifeLock(const LifeLock&) = delete;
+  LifeLock& operator=(const LifeLock&) = delete;
+  ~LifeLock() { pthread_mutex_unlock(&lock_); }
 
-template <std::size_t Size>
-std::string textOf(const std::array<char, Size>& field) {
-  return {field.data(), strnlen(field.data(), Size)};
-}
+ private:
+  pthread_mutex_t& lock_;
+};
 
-void lockForLife(pthread_mutex_t& lock) {
-  pthread_mutexattr_t attributes;
-  pthread_mutexattr_init(&attributes);
-  pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
-  pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
-  pthread_mutex_init(&lock, &attributes);
-  pthread_mutex_lock(&lock);
-}
+std::uint32_t ringChunksFor(const RecordOptions& options) { return options.ringBytes / sizeof(Chunk); }
 
 }  // namespace
 
-Result<std::unique_ptr<ProcessCollector>> ProcessCollector::start(Shared shared, std::uint32_t index, pid_t pid,
-                                                                  const Hello& hello,
-                                                                  std::shared_ptr<Switches> switches) {
-  std::unique_ptr<ProcessCollector> collector(new ProcessCollector(shared, index, pid, std::move(switches)));
-  collector->endDescriptor_ = Descriptor(syscall(SYS_pidfd_open, pid, 0));
-  if (!collector->endDescriptor_) return badInput("cannot watch it: {}", lastError());
-  collector->memoryDescriptor_ = Descriptor(memfd_create("reel", MFD_CLOEXEC));
-  const int descriptor = collector->memoryDescriptor_.get();
-  const std::size_t bytes = SharedMemory::bytesWith(collector->chunkCount());
-  void* address = ftruncate(descriptor, static_cast<off_t>(bytes)) != 0
-                      ? MAP_FAILED
-                      : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  if (address == MAP_FAILED) return badInput("cannot make its shared memory: {}", lastError());
+Result<std::unique_ptr<ProcessCollector>> ProcessCollector::start(Shared shared, Caller caller) {
+  Descriptor end(syscall(SYS_pidfd_open, caller.pid, 0));
+  if (!end) return badInput("cannot watch it: {}", lastError());
+  const bool isFile = shared.rings != nullptr && shared.rings->hasRoomFor(shared.options.ringBytes + kSpareBytes);
+  if (shared.rings != nullptr && !isFile && !shared.options.folder.empty())
+    shared.options.warn(
+        fmt::format("tmpfs has no room for the ring of process {}, so `reel recover` could not save it", caller.pid));
+  auto mapping = Mapping::create(isFile ? shared.rings->ringOf(caller.index) : "",
+                                 chunkCountFor(kMostStreams, ringChunksFor(shared.options)));
+  if (!mapping) return badInput("cannot make its shared memory: {}", mapping.error().message);
+  return std::unique_ptr<ProcessCollector>(
+      new ProcessCollector(shared, std::move(caller), std::move(*mapping), std::move(end)));
+}
 
-  SharedMemory& memory = *(collector->memory_ = static_cast<SharedMemory*>(address));
-  memory.process = static_cast<std::int32_t>(index);
-  lockForLife(memory.lifeLock);
-  std::ranges::copy(collector->switches_->ids, memory.functionIds.begin());
-  collector->append(format::ProcessEntry{static_cast<std::uint32_t>(pid), commandOf(pid), clockNs(),
-                                         clockNs(CLOCK_REALTIME), hello.parent, hello.forkStamp});
-  collector->startWorkers(&ProcessCollector::work);
-  collector->workers_.emplace_back(&ProcessCollector::relieve, collector.get());
-  return collector;
+ProcessCollector::ProcessCollector(Shared shared, Caller caller, std::unique_ptr<Mapping> mapping,
+                                   Descriptor endDescriptor)
+    : shared_(shared),
+      index_(caller.index),
+      pid_(caller.pid),
+      isForked_(caller.hello.parent >= 0),
+      mapping_(std::move(mapping)),
+      memory_(mapping_->memory()),
+      endDescriptor_(std::move(endDescriptor)),
+      switchboard_(memory_, shared.tables, shared.options, caller.modules),
+      notes_(
+          memory_, index_, [this](const format::Entry& entry) { shared_.journal.append(entry); },
+          NoteTaker::Loader{pid_, shared.tables, switchboard_, shared.options}) {
+  memory_.process = static_cast<std::int32_t>(index_);
+  const std::vector<std::string> command = commandOf(pid_);
+  shared.journal.append(
+      {index_, format::ProcessEntry{static_cast<std::uint32_t>(pid_), command, startNs_, clockNs(CLOCK_REALTIME),
+                                    caller.hello.parent, caller.hello.forkStamp}});
+  if (shared.rings != nullptr) {
+    flight_.emplace(FlightRecorder::Process{index_, pid_, command.empty() ? "program" : command.front(), *mapping_,
+                                            std::move(caller.memoryFile), notes_},
+                    shared.journal, shared.destinations, shared.options);
+  }
+  monitor_ = std::jthread([this](const std::stop_token& stop) { monitor(stop); });
+  while (peek(memory_.lifeLock.__data.__lock) == 0) std::this_thread::yield();
+  for (unsigned i = flight_ ? 1 : workerCount(); i > 0; --i) workers_.emplace_back(&ProcessCollector::work, this);
+  if (!flight_) workers_.emplace_back(&ProcessCollector::relieve, this);
 }
 
 ProcessCollector::~ProcessCollector() {
-  if (memory_ == nullptr) return;
   stopWorkers();
-  memory_->isAbandoned = 1;
-  advance(memory_->progress, memory_->waitingThreads);
-  pthread_mutex_unlock(&memory_->lifeLock);
-  munmap(memory_, SharedMemory::bytesWith(chunkCount()));
+  memory_.isAbandoned = 1;
+  advance(memory_.progress, memory_.waitingThreads);
+  std::error_code ignored;
+  if (shared_.rings != nullptr) std::filesystem::remove(shared_.rings->ringOf(index_), ignored);
 }
 
 void ProcessCollector::work() {
   std::string buffer;
   while (!isStopping_) {
-    const std::uint32_t seen = memory_->work;
-    takeNotes(false);
+    const std::uint32_t seen = memory_.work;
+    notes_.takeAll();
     if (prepareChunk()) continue;
-    if (memory_->isDraining != 0 && drainOneChunk(buffer)) continue;
-    ++memory_->idleWorkers;
-    if (!isStopping_) futexWait(memory_->work, seen, kIdleNs);
-    --memory_->idleWorkers;
+    if (!flight_ && drainOneChunk(buffer)) continue;
+    ++memory_.idleWorkers;
+    if (!isStopping_) futexWait(memory_.work, seen, kIdleNs);
+    --memory_.idleWorkers;
   }
 }
 
 /// A ring that grows gets its pages on our core, a little before the program needs them.
 bool ProcessCollector::prepareChunk() {
-  const std::uint32_t used = memory_->chunksUsed;
+  const std::uint32_t used = memory_.chunksUsed;
   std::uint32_t next = chunksPrepared_;
   const std::uint32_t chunk = std::max(next, used + 1);
   if (used <= kMostFullChunks || chunk >= std::min(used + kMostFullChunks / 2, welcome().ringChunks)) return false;
-  if (chunksPrepared_.compare_exchange_strong(next, chunk + 1))
-    madvise(&memory_->chunks[chunk], sizeof(Chunk), MADV_POPULATE_WRITE);
+  if (chunksPrepared_.compare_exchange_strong(next, chunk + 1)) populate(&memory_.chunks[chunk], sizeof(Chunk));
   return true;
 }
 
 /// On the core of a thread that waits. If it worked at other times, it would take turns with the program.
 void ProcessCollector::relieve() {
   for (std::string buffer; !isStopping_;) {
-    const std::uint32_t seen = memory_->waits;
-    if (memory_->waitingThreads != 0 && memory_->isDraining != 0 && drainOneChunk(buffer)) continue;
-    if (!isStopping_) futexWait(memory_->waits, seen, kIdleNs);
+    const std::uint32_t seen = memory_.waits;
+    if (memory_.waitingThreads != 0 && drainOneChunk(buffer)) continue;
+    if (!isStopping_) futexWait(memory_.waits, seen, kIdleNs);
   }
 }
 
-void ProcessCollector::drainAll() {
-  for (std::string buffer; drainOneChunk(buffer);) {
+/// Takes samples, and pays the budget.
+void ProcessCollector::monitor(const std::stop_token& stop) {
+  const LifeLock life(memory_.lifeLock);
+  std::mutex mutex;
+  std::condition_variable_any timer;
+  format::SampleEntry last;
+  double cores = 0;
+  for (std::uint64_t now = clockNs(), nextSampleNs = now; !stop.stop_requested();) {
+    const std::uint64_t costBefore = clockNs(CLOCK_THREAD_CPUTIME_ID);
+    if (auto taken = now >= nextSampleNs ? sample(pid_) : std::nullopt) {
+      if (last.timeNs != 0)
+        cores = static_cast<double>(taken->cpuNs - last.cpuNs) / static_cast<double>(taken->timeNs - last.timeNs);
+      if (taken->threads.size() > 1) memory_.hasThreads = 1;
+      last = *taken;
+      flight_ ? flight_->addSample(std::move(*taken)) : shared_.journal.append({index_, std::move(*taken)});
+      nextSampleNs =
+          now + std::max(kShortestSampleNs, kTimePerSampleCost * (clockNs(CLOCK_THREAD_CPUTIME_ID) - costBefore));
+    }
+    std::unique_lock lock(mutex);
+    timer.wait_for(lock, stop, kTick, [] { return false; });
+    const std::uint64_t before = std::exchange(now, clockNs());
+    switchboard_.payBudget(now - before, cores);
   }
-}
-
-/// On all cores but one.
-void ProcessCollector::startWorkers(void (ProcessCollector::*job)()) {
-  for (unsigned i = std::clamp(std::thread::hardware_concurrency(), 2U, kMostWorkers); i > 1; --i)
-    workers_.emplace_back(job, this);
 }
 
 void ProcessCollector::stopWorkers() {
   isStopping_ = true;
-  advance(memory_->work, memory_->idleWorkers);
-  advance(memory_->waits);
-  for (std::thread& worker : std::exchange(workers_, {})) worker.join();
+  advance(memory_.work, memory_.idleWorkers);
+  advance(memory_.waits);
+  workers_.clear();
 }
 
 Welcome ProcessCollector::welcome() const {
-  return {static_cast<std::uint32_t>(shared_.options.ringBytes / sizeof(Chunk)),
-          shared_.options.from.empty() ? 0U : 1U};
+  return {ringChunksFor(shared_.options), shared_.options.from.empty() ? 0U : 1U,
+          shared_.destinations.dump != nullptr ? 1U : 0U};
 }
 
-std::uint32_t ProcessCollector::chunkCount() const { return chunkCountFor(kMostStreams, welcome().ringChunks); }
+std::set<std::uint32_t> ProcessCollector::threadsInRing() const {
+  std::set<std::uint32_t> threads;
+  for (const Chunk* chunk : chunksInUse(*mapping_)) threads.insert(peek(chunk->thread));
+  return threads;
+}
 
-void ProcessCollector::noteDropped() {
-  const std::uint64_t stamp = memory_->lastDroppedStamp;
-  if (stamp == lastDroppedStamp_) return;
-  shared_.dump.noteDropped(index_, stamp);
-  lastDroppedStamp_ = stamp;
+void ProcessCollector::noteLosses() {
+  const std::scoped_lock lock(lossesMutex_);
+  if (const std::uint64_t stamp = memory_.lastDroppedStamp; std::exchange(lastDroppedStamp_, stamp) != stamp)
+    shared_.journal.writer().noteDropped(index_, stamp);
+  const auto headOf = [](const format::CoverageEntry& entry) {
+    return std::tuple(entry.darkSince, entry.hasThreads, entry.switchesOn);
+  };
+  if (headOf(coverageOf(memory_, false)) != headOf(coverage_) ||
+      memory_.layout.shared.all().size() > 2 * coverage_.shared.size())
+    shared_.journal.append({index_, coverage_ = coverageOf(memory_)});
 }
 
 // The oldest first, so that a dump that is cut short has no holes.
 bool ProcessCollector::drainOneChunk(std::string& buffer) {
-  const std::optional<std::uint32_t> oldest = memory_->full.take();
-  if (!oldest || *oldest >= chunkCount()) return oldest.has_value();
-  takeNotes(false);  // all that the chunk needs was posted before it was full
-  noteDropped();
-  writeChunk(memory_->chunks[*oldest], memory_->chunks[*oldest].size, false, buffer);
-  memory_->states[*oldest] = ChunkState::Free;
+  const std::optional<std::uint32_t> oldest = memory_.full.take();
+  if (!oldest || *oldest >= mapping_->chunks().size()) return oldest.has_value();
+  notes_.takeAll();  // all that the chunk needs was posted before it was full
+  noteLosses();
+  writeChunk(memory_.chunks[*oldest], index_, shared_.journal.writer(), buffer);
+  ++chunksWritten_;
+  memory_.states[*oldest] = ChunkState::Free;
   // A waiting program has left its core to us. Woken for each chunk, it would only take turns with us.
-  if (--memory_->fullChunks <= kMostFullChunks / 2) advance(memory_->progress, memory_->waitingThreads);
+  if (--memory_.fullChunks <= kMostFullChunks / 2) advance(memory_.progress, memory_.waitingThreads);
   return true;
 }
 
-void ProcessCollector::writeChunk(const Chunk& chunk, std::size_t size, bool isOpen, std::string& buffer) {
-  if (size > chunk.records.size()) return;
-  const bool hasFaulted = memory_->isFaultFatal != 0 && memory_->fault.thread == chunk.thread;
-  const auto openEnding = hasFaulted ? format::ChunkEnding::Faulted : format::ChunkEnding::Open;
-  format::ChunkEntry entry{
-      .stream = chunk.stream,
-      .sequence = chunk.sequence,
-      .thread = chunk.thread,
-      .level = chunk.level,
-      .ending = isOpen ? openEnding : chunk.ending,
-      .endSite = isOpen ? 0 : chunk.endSite,
-      .endDepth = isOpen ? 0 : chunk.endDepth,
-      .startStamp = chunk.startStamp,
-      .endStamp = isOpen ? memory_->stamps + 1 : chunk.endStamp,
-      .startNs = chunk.startNs,
-      .endNs = isOpen ? endNs_ : chunk.endNs,
-      .records = format::packRecords({reinterpret_cast<const char*>(chunk.records.data()), size}, buffer)};
-  for (std::size_t i = 0; i < std::min<std::size_t>(chunk.interruptCount, chunk.interrupts.size()); ++i) {
-    const Interrupt& interrupt = chunk.interrupts[i];
-    entry.interrupts.push_back(
-        {static_cast<std::uint32_t>(interrupt.offset), interrupt.enterStamp, interrupt.leaveStamp, interrupt.leaveNs});
-  }
-  append(std::move(entry));
-  ++chunksWritten_;
+std::pair<format::EndEntry, bool> ProcessCollector::describe(const Cut& cut, const Ending& ending) const {
+  format::EndEntry end = cut.end(ending.waitStatus);
+  end.chunks += chunksWritten_;
+  // A child that lives for a moment has likely left by an _exit or exec in code without hooks.
+  end.wasKilled = !ending.waitStatus && !ending.isRunning && !ending.isExpected && end.signal == 0 &&
+                  memory_.hasExited == 0 && (!isForked_ || end.endNs - startNs_ > kSecondNs);
+  const bool wasStopped =
+      end.signal == SIGTERM || end.signal == SIGINT || end.signal == SIGHUP || end.signal == SIGPIPE;
+  return {end, end.isOfNote() && !wasStopped};
 }
 
-/// A full one is left where its thread, or one before it, died on the way to the queue.
-void ProcessCollector::writeChunksLeft() {
-  std::string buffer;
-  for (std::uint32_t i = 0; i < std::min<std::uint32_t>(memory_->chunksUsed, chunkCount()); ++i) {
-    const Chunk& chunk = memory_->chunks[i];
-    if (memory_->states[i] == ChunkState::Full) writeChunk(chunk, chunk.size, false, buffer);
-    if (memory_->states[i] != ChunkState::Filling || chunk.streamSlot >= memory_->streams.size()) continue;
-    const std::uintptr_t start =
-        memory_->address + (chunk.records.data() - reinterpret_cast<const unsigned char*>(memory_));
-    writeChunk(chunk, reinterpret_cast<std::uintptr_t>(memory_->streams[chunk.streamSlot].stream.cursor) - start, true,
-               buffer);
-  }
-}
-
-void ProcessCollector::finish(std::optional<int> waitStatus) {
-  endNs_ = clockNs();
+void ProcessCollector::finish(Ending ending) {
   stopWorkers();
-  takeNotes(true);
-  if (memory_->fullChunks > 1) startWorkers(&ProcessCollector::drainAll);
-  drainAll();
-  stopWorkers();
-  writeChunksLeft();
-  noteDropped();
-
-  const Fault fault = memory_->fault;
-  format::EndEntry end{.endNs = endNs_,
-                       .signal = memory_->isFaultFatal != 0 ? fault.signal : 0,
-                       .lostThreads = memory_->lostThreads,
-                       .chunks = chunksWritten_};
-  if (waitStatus && WIFEXITED(*waitStatus)) end.exitCode = WEXITSTATUS(*waitStatus);
-  if (waitStatus && WIFSIGNALED(*waitStatus)) end.signal = WTERMSIG(*waitStatus);
-  if (end.signal != 0 && end.signal == fault.signal) {
-    end.thread = fault.thread;
-    if (fault.hasAddress != 0) end.address = fault.address;
+  notes_.takeAll(true);
+  if (flight_) {
+    flight_->finish(ending.isRunning, [&](const Cut& cut) { return describe(cut, ending); });
+    return;
   }
-  append(end);
-}
-
-/// At the end, a thread may have died between taking a number and writing its note.
-void ProcessCollector::takeNotes(bool isFinal) {
-  const std::scoped_lock lock(notesMutex_);
-  const std::uint32_t before = notesTaken_;
-  for (std::size_t looked = 0; looked < memory_->notes.size(); ++looked) {
-    const NoteSlot& slot = memory_->notes[notesTaken_ % memory_->notes.size()];
-    if (slot.ticket.load(std::memory_order_acquire) == notesTaken_ + 1) {
-      take(Note(slot.note));
-    } else if (!isFinal || notesTaken_ == memory_->notesPosted) {
-      break;
+  const auto drain = [this] {
+    for (std::string buffer; drainOneChunk(buffer);) {
     }
-    memory_->notesTaken = ++notesTaken_;
-  }
-  if (notesTaken_ != before) advance(memory_->progress, memory_->waitingThreads);
+  };
+  const std::uint64_t endNs = clockNs();
+  for (unsigned i = memory_.fullChunks > 1 ? workerCount() : 0; i > 0; --i) workers_.emplace_back(drain);
+  drain();
+  workers_.clear();
+  const Cut cut(*mapping_, index_, ending.isRunning);
+  shared_.journal.append({index_, coverageOf(memory_)});
+  cut.write(shared_.journal.writer());
+  format::EndEntry end = describe(cut, ending).first;
+  end.endNs = endNs;
+  shared_.journal.append({index_, end});
 }
 
-void ProcessCollector::take(const Note& note) {
-  switch (note.kind) {
-    case Note::Kind::Image: {
-      const fs::path own = fmt::format("/proc/{}", pid_);
-      const std::string named = textOf(memory_->imagePath);
-      const fs::path file = named.empty() ? own / "exe" : own / "cwd" / named;
-      std::error_code error;
-      const std::string name = fs::canonical(file, error);
-      if (const auto taken = takeImage(file, name, note.value); !taken) {
-        shared_.options.warn(fmt::format("cannot record {}: {}", error ? file.string() : name, taken.error().message));
-      }
-      break;
-    }
-    case Note::Kind::Module: takeModule(note); break;
-    case Note::Kind::Address:
-      append(format::AddressEntry{
-          note.module, note.index, note.thread, note.value, note.stream, note.sequence,
-          std::string(std::string_view(note.bytes.data(), note.bytes.size()).substr(0, note.size))});
-      break;
-    case Note::Kind::ThreadName: takeThreadName(note); break;
-  }
+Status ProcessCollector::status() const {
+  Status status{.pid = static_cast<std::uint32_t>(pid_),
+                .collector = static_cast<std::uint32_t>(getpid()),
+                .ringBytes = shared_.options.ringBytes,
+                .heldBytes = memory_.fullChunks * sizeof(Chunk),
+                .dumps = flight_ ? flight_->dumpCount() : 0,
+                .lostDumps = memory_.lostDumps,
+                .lostThreads = memory_.lostThreads};
+  status.windowNs = clockNs() - std::max(startNs_, memory_.lastDroppedNs.load());
+  switchboard_.addTo(status);
+  return status;
 }
 
-Result<void> ProcessCollector::takeImage(const fs::path& file, const std::string& name, std::uint64_t bias) {
-  auto elf = ElfFile::open(file);
-  if (!elf) return failure(elf);
-  if (elf->tableSection.empty()) return badInput("its module tables were stripped with its debug information");
-  const auto tables = format::tablesInSection(elf->tableSection);
-  if (!tables) return failure(tables);
-  for (const format::TableEntry& table : *tables) {
-    if (const auto added = shared_.tables.add(table); !added) return added;
+Result<Answer> ProcessCollector::obey(const Request& request) {
+  if (request.order == Order::On || request.order == Order::Off) {
+    return switchboard_.hold(request.text, request.order == Order::Off).map([this](std::uint32_t matched) {
+      Answer answer{status()};
+      answer.status.matched = matched;
+      return answer;
+    });
   }
-  format::ImageEntry image{.path = name, .symbols = std::move(elf->symbols)};
-  for (auto& symbol : image.symbols) symbol.address += bias;
-  std::deque<std::string> buffers;
-  for (const ElfFile::Constants& constants : elf->constants) {
-    image.constants.push_back({constants.address + bias, format::pack(constants.bytes, buffers.emplace_back())});
-  }
-  append(std::move(image));
-  return {};
-}
-
-void ProcessCollector::takeModule(const Note& note) {
-  const auto chosen = shared_.tables.functionsChosen(note.value);
-  const std::size_t end = std::size_t{note.module} + note.index;
-  if (!chosen || end > memory_->functionIds.size()) return;
-  append(format::ModuleEntry{note.value, note.module, note.index, chosen->off});
-  const std::scoped_lock lock(switches_->mutex);
-  switches_->ids.resize(std::max(switches_->ids.size(), end));
-  for (std::uint32_t id = note.module; id < end; ++id) {
-    std::uint32_t word = id << 8 | static_cast<std::uint32_t>(format::Tag::Enter);
-    if (std::ranges::binary_search(chosen->starts, id - note.module)) word |= format::kStartsRecording;
-    memory_->functionIds[id] = switches_->ids[id] =
-        std::ranges::binary_search(chosen->off, id - note.module) ? 0 : word;
-  }
-}
-
-/// A thread that names another knows only its pthread_t. If that one has run no hook yet, it tells its name itself.
-void ProcessCollector::takeThreadName(const Note& note) {
-  if (note.thread != 0) threads_[note.value] = {note.thread, note.index};
-  const auto thread = threads_.find(note.value);
-  if (thread != threads_.end())
-    append(format::ThreadNameEntry{thread->second.thread, thread->second.tid, textOf(note.bytes)});
+  if (request.order != Order::Dump) return Answer{status()};
+  if (!flight_)
+    return noAnswer("process {} has no ring: all of its run goes to {}", pid_, shared_.options.dump.string());
+  return flight_->dump(request.text.empty() ? "reel ctl" : "reel ctl: " + request.text)
+      .map([this](const std::filesystem::path& path) { return Answer{status(), path}; });
 }
 
 }  // namespace reel::recorder

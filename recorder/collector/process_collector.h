@@ -1,95 +1,96 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
-#include <map>
-#include <memory>
-#include <mutex>
+#include <condition_variable>
 #include <optional>
 #include <thread>
 #include <vector>
 
-#include "collector/descriptor.h"
-#include "collector/table_store.h"
-#include "reel/recorder/record.h"
+#include "collector/control.h"
+#include "collector/flight_recorder.h"
 #include "shared/session.h"
-#include "shared/shared_memory.h"
 
 namespace reel::recorder {
 
-/// Empties one process's shared memory into the dump, on threads of its own. The program can scribble on that memory,
-/// so nothing in it is trusted to be in range.
+/// Looks after one process, on threads of its own. Without a ring it empties the shared memory into the dump.
 class ProcessCollector {
  public:
   struct Shared {
-    format::DumpWriter& dump;
+    Journal& journal;
     TableStore& tables;
+    Destinations& destinations;
+    const RingFolder* rings;  // null without a ring
     const RecordOptions& options;
   };
-  /// Which functions are on; a forked child starts with its parent's.
-  struct Switches {
-    std::mutex mutex;
-    std::vector<std::uint32_t> ids;
+  struct Caller {
+    std::uint32_t index = 0;
+    pid_t pid = 0;
+    Hello hello;
+    Descriptor memoryFile;
+    Switchboard::Modules modules;  // its parent's
+  };
+  struct Ending {
+    std::optional<int> waitStatus;  // sure to be known only of our own child
+    bool isRunning = false;
+    bool isExpected = false;  // it has called exec, or been told to stop
   };
 
-  /// The calling thread must live until finish(): the program takes its death for the collector's.
-  [[nodiscard]] static Result<std::unique_ptr<ProcessCollector>> start(Shared shared, std::uint32_t index, pid_t pid,
-                                                                       const Hello& hello,
-                                                                       std::shared_ptr<Switches> switches);
+  [[nodiscard]] static Result<std::unique_ptr<ProcessCollector>> start(Shared shared, Caller caller);
   ProcessCollector(const ProcessCollector&) = delete;
   ProcessCollector& operator=(const ProcessCollector&) = delete;
   ~ProcessCollector();
 
   /// For the program. The collector needs it no more.
-  Descriptor takeMemoryDescriptor() { return std::move(memoryDescriptor_); }
+  Descriptor takeMemoryDescriptor() { return mapping_->takeDescriptor(); }
   [[nodiscard]] Welcome welcome() const;
   /// Readable once the process has ended.
   [[nodiscard]] int endDescriptor() const { return endDescriptor_.get(); }
   [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] std::uint32_t index() const { return index_; }
   /// Whether it has entered the function that the recording starts from.
-  [[nodiscard]] bool hasBegun() const { return memory_->hasBegun != 0; }
+  [[nodiscard]] bool hasBegun() const { return memory_.hasBegun != 0; }
+  [[nodiscard]] const Switchboard& switchboard() const { return switchboard_; }
+  [[nodiscard]] std::set<std::uint32_t> threadsInRing() const;
 
-  /// Writes all that is left, chunks that were still being filled too. `waitStatus` is known only of our own child.
-  void finish(std::optional<int> waitStatus);
+  /// A child's dump needs all that its parent has posted.
+  void takeNotes() { notes_.takeAll(); }
+  /// From any thread.
+  [[nodiscard]] Result<Answer> obey(const Request& request);
+  /// Writes all that is left, chunks that were still being filled too.
+  void finish(Ending ending);
 
  private:
-  ProcessCollector(Shared shared, std::uint32_t index, pid_t pid, std::shared_ptr<Switches> switches)
-      : shared_(shared), index_(index), pid_(pid), switches_(std::move(switches)) {}
+  ProcessCollector(Shared shared, Caller caller, std::unique_ptr<Mapping> mapping, Descriptor endDescriptor);
 
   void work();
   bool prepareChunk();
   void relieve();
-  void drainAll();
-  void startWorkers(void (ProcessCollector::*job)());
+  void monitor(const std::stop_token& stop);
   void stopWorkers();
-  void noteDropped();
+  void noteLosses();
   bool drainOneChunk(std::string& buffer);
-  void writeChunk(const Chunk& chunk, std::size_t size, bool isOpen, std::string& buffer);
-  void writeChunksLeft();
-  void takeNotes(bool isFinal);
-  void take(const Note& note);
-  void takeModule(const Note& note);
-  void takeThreadName(const Note& note);
-  [[nodiscard]] Result<void> takeImage(const std::filesystem::path& file, const std::string& name, std::uint64_t bias);
-  [[nodiscard]] std::uint32_t chunkCount() const;
-  void append(decltype(format::Entry::content) content) const { shared_.dump.append({index_, std::move(content)}); }
+  [[nodiscard]] std::pair<format::EndEntry, bool> describe(const Cut& cut, const Ending& ending) const;
+  [[nodiscard]] Status status() const;
 
   Shared shared_;
   std::uint32_t index_;
   pid_t pid_;
-  std::shared_ptr<Switches> switches_;
-  Descriptor memoryDescriptor_;
+  bool isForked_;
+  std::uint64_t startNs_ = clockNs();
+  std::unique_ptr<Mapping> mapping_;
+  SharedMemory& memory_;
   Descriptor endDescriptor_;
-  SharedMemory* memory_ = nullptr;
-  std::mutex notesMutex_;
-  std::uint32_t notesTaken_ = 0;
-  std::uint64_t endNs_ = 0;
-  std::map<std::uint64_t, format::ThreadNameEntry> threads_;  // by pthread_t
+  Switchboard switchboard_;
+  NoteTaker notes_;
+  std::optional<FlightRecorder> flight_;
+  std::mutex lossesMutex_;
+  std::uint64_t lastDroppedStamp_ = 0;
+  format::CoverageEntry coverage_;
   std::atomic<std::uint64_t> chunksWritten_ = 0;
-  std::atomic<std::uint64_t> lastDroppedStamp_ = 0;
   std::atomic<std::uint32_t> chunksPrepared_ = 0;
   std::atomic<bool> isStopping_ = false;
-  std::vector<std::thread> workers_;
+  std::vector<std::jthread> workers_;
+  std::jthread monitor_;
 };
 
 }  // namespace reel::recorder

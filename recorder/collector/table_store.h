@@ -2,39 +2,43 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
-#include "reel/format/dump_writer.h"
-#include "reel/recorder/record.h"
+#include "collector/journal.h"
 
 namespace reel::recorder {
 
-/// The module tables of all processes. Each goes into the dump once.
+struct FunctionName {
+  std::string name;
+  std::shared_ptr<const std::string> file;
+
+  [[nodiscard]] bool matches(const std::string& pattern) const;
+  [[nodiscard]] bool isNamed(const std::string& tail) const { return ("::" + name).ends_with("::" + tail); }
+};
+
+/// The module tables of all processes. Each goes into the journal once.
 class TableStore {
  public:
-  /// The functions of one table that the options name, in order.
-  struct Chosen {
-    std::vector<std::uint32_t> off;
-    std::vector<std::uint32_t> starts;
-  };
+  explicit TableStore(Journal& journal) : journal_(journal) {}
 
-  TableStore(format::DumpWriter& dump, const RecordOptions& options) : dump_(dump), options_(options) {}
-
-  [[nodiscard]] Result<void> add(const format::TableEntry& table);
-  /// Nothing for a table that was never added.
-  [[nodiscard]] std::optional<Chosen> functionsChosen(std::uint64_t hash) const;
-  /// Whether any function is one that the recording starts from.
-  [[nodiscard]] bool hasStart() const;
+  /// One that `isShipped` goes into dumps. Any other is from a stripped program's debug file, and gives only names.
+  void add(const format::TableEntry& table, bool isShipped);
+  /// Empty for a table that was never added. The list lasts as long as the store.
+  [[nodiscard]] std::span<const FunctionName> functionsOf(std::uint64_t hash);
 
  private:
-  [[nodiscard]] Result<Chosen> choose(const format::TableEntry& table) const;
+  struct Table {
+    std::string lz4;  // until the names are needed
+    std::uint32_t size = 0;
+    bool isShipped = false;
+    std::vector<FunctionName> functions;
+  };
 
-  format::DumpWriter& dump_;
-  const RecordOptions& options_;
-  mutable std::mutex mutex_;
-  std::map<std::uint64_t, Chosen> chosen_;
+  Journal& journal_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, Table> tables_;
 };
 
 }  // namespace reel::recorder

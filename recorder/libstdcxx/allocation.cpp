@@ -5,16 +5,16 @@ namespace reel::libstdcxx {
 
 using Word = unsigned long;
 
-#define REEL_WRAP_NEW(name, symbol)                                       \
-  REEL_WRAP(void*, name, symbol, (Word size, Word second, Word third)) {  \
-    void* block = real##name(size, second, third);                        \
-    if (__reel_on != 0) __reel_allocates(block, static_cast<long>(size)); \
-    return block;                                                         \
+#define REEL_WRAP_NEW(name, symbol)                                      \
+  REEL_WRAP(void*, name, symbol, (Word size, Word second, Word third)) { \
+    void* block = real##name(size, second, third);                       \
+    if (isRecording()) __reel_allocates(block, static_cast<long>(size)); \
+    return block;                                                        \
   }
 
 #define REEL_WRAP_DELETE(name, symbol)                                    \
   REEL_WRAP(void, name, symbol, (void* block, Word second, Word third)) { \
-    if (__reel_on != 0) __reel_frees(block);                              \
+    if (isRecording()) __reel_frees(block);                               \
     real##name(block, second, third);                                     \
   }
 

@@ -35,7 +35,7 @@ Exception* claim(void* object) {
 void destroy(void* object) {
   Exception& exception = *find(object);
   if (exception.destructor != nullptr) exception.destructor(object);
-  if (__reel_on != 0) __reel_frees(object);
+  if (isRecording()) __reel_frees(object);
   exception.object = nullptr;
 }
 
@@ -43,7 +43,7 @@ void destroy(void* object) {
 
 REEL_WRAP(void*, Allocate, "__cxa_allocate_exception", (long size)) {
   void* object = realAllocate(size);
-  if (__reel_on == 0) return object;
+  if (!isRecording()) return object;
   __reel_allocates(object, size);
   // Until it is thrown, nothing tells when its life ends.
   __reel_lends(object, size);
@@ -53,7 +53,7 @@ REEL_WRAP(void*, Allocate, "__cxa_allocate_exception", (long size)) {
 }
 
 REEL_WRAP(void, Throw, "__cxa_throw", (void* object, void* type, Destructor destructor)) {
-  if (Exception* exception = __reel_on != 0 ? find(object) : nullptr) {
+  if (Exception* exception = isRecording() ? find(object) : nullptr) {
     __reel_reclaims(object, exception->size);
     exception->destructor = destructor;
     destructor = destroy;

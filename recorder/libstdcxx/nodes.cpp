@@ -63,7 +63,7 @@ const TreeNode* siblingOf(const TreeNode* node) {
 }
 
 void recordLinks(std::initializer_list<const ListNode*> nodes) {
-  if (__reel_on == 0) return;
+  if (!isRecording()) return;
   for (const ListNode* node : nodes) __reel_writes(node, sizeof *node);
 }
 
@@ -72,7 +72,7 @@ void recordLinks(std::initializer_list<const ListNode*> nodes) {
 // Red uncles are recoloured on the way up. The first black one ends it, with rotations round the grandparent.
 REEL_WRAP(void, Insert, "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_",
           (bool isLeft, TreeNode* node, TreeNode* parent, TreeNode* header)) {
-  if (__reel_on == 0) return realInsert(isLeft, node, parent, header);
+  if (!isRecording()) return realInsert(isLeft, node, parent, header);
   TreeWatch watch;
   watch.add(header, 0);
   for (const TreeNode* above = parent; above != header; above = above->parent->parent) {
@@ -92,7 +92,7 @@ REEL_WRAP(void, Insert, "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_
 // A lack of black moves up while parent, sibling and nephews are all black. Then up to three rotations end it.
 REEL_WRAP(TreeNode*, Erase, "_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_",
           (TreeNode * node, TreeNode* header)) {
-  if (__reel_on == 0) return realErase(node, header);
+  if (!isRecording()) return realErase(node, header);
   TreeWatch watch;
   watch.add(header, 0);
   watch.add(node->parent, 0);
@@ -138,7 +138,7 @@ REEL_WRAP(void, Transfer, "_ZNSt8__detail15_List_node_base11_M_transferEPS0_S1_"
 REEL_WRAP(void, Reverse, "_ZNSt8__detail15_List_node_base10_M_reverseEv", (ListNode * head)) {
   realReverse(head);
   recordLinks({head});
-  for (const ListNode* node = head->next; __reel_on != 0 && node != head; node = node->next) recordLinks({node});
+  for (const ListNode* node = head->next; isRecording() && node != head; node = node->next) recordLinks({node});
 }
 
 REEL_WRAP(void, Swap, "_ZNSt8__detail15_List_node_base4swapERS0_S1_", (ListNode * a, ListNode* b)) {

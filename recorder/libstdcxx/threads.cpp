@@ -7,9 +7,9 @@ namespace {
 
 template <class Call>
 void blocking(const void* thread, Call call) {
-  if (__reel_on != 0) __reel_stamp();
+  if (isRecording()) __reel_rest();
   call();
-  if (__reel_on == 0) return;
+  if (!isRecording()) return;
   __reel_ran_library();
   __reel_writes(thread, sizeof(long));
   __reel_stamp();
@@ -19,13 +19,13 @@ void blocking(const void* thread, Call call) {
 
 REEL_WRAP(int, Acquire, "__cxa_guard_acquire", (void* guard)) {
   const int mustInitialise = realAcquire(guard);
-  if (__reel_on != 0) __reel_order();
+  if (isRecording()) __reel_order();
   return mustInitialise;
 }
 
 // The initialisation of a library's own static has no hook.
 REEL_WRAP(void, Release, "__cxa_guard_release", (void* guard)) {
-  if (__reel_on != 0) {
+  if (isRecording()) {
     __reel_ran_library();
     __reel_order();
   }
@@ -38,7 +38,7 @@ REEL_WRAP(void, Start, "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateE
 }
 
 REEL_WRAP(void, Join, "_ZNSt6thread4joinEv", (void* thread)) {
-  if (__reel_on != 0) __reel_arrive(format::kAnyName);  // std::async calls it through a pointer
+  if (isRecording()) __reel_arrive(format::kAnyName);  // std::async calls it through a pointer
   blocking(thread, [&] { realJoin(thread); });
 }
 

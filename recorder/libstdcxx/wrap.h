@@ -3,6 +3,8 @@
 
 #include "shared/hooks.h"
 
+inline bool isRecording() { return __reel_on != 0 && __reel_live >= 0; }
+
 /// Declares the real function as realNAME, and begins the definition of what the program calls in its place. It is
 /// weak, so that a program may wrap the function itself.
 #define REEL_WRAP(Result, name, symbol, parameters)                    \

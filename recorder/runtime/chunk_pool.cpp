@@ -1,12 +1,10 @@
 #include "runtime/chunk_pool.h"
 
-#include <sched.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 
 #include "runtime/connection.h"
+#include "runtime/ring.h"
 
 namespace reel::runtime {
 
@@ -23,7 +21,7 @@ bool hasFewFullChunks(std::uint32_t /*unused*/) {
 bool isRingFull() {
   const SharedMemory& memory = *connection.memory;
   const std::uint32_t most = memory.hasBegun != 0 ? std::max(connection.welcome.ringChunks, 1U) : 1;
-  return memory.isDraining == 0 && memory.fullChunks >= most && isCollecting();
+  return memory.isDraining == 0 && memory.fullChunks >= most;
 }
 
 bool isRingGrowing() {
@@ -31,45 +29,50 @@ bool isRingGrowing() {
   return full > kMostFullChunks && full < connection.welcome.ringChunks;
 }
 
-Chunk& warmedUp(Chunk& chunk) {
-  if (isRingGrowing()) madvise(&chunk, sizeof chunk, MADV_POPULATE_WRITE);  // one fault in place of 66
-  // The collector's core has read these bytes. A fill takes them from its cache at once, where hooks would wait for
-  // each line.
-  std::memset(chunk.records.data(), 0, std::min(chunk.size, format::kChunkBytes));
+/// Needs the SharedLock. Null if there is none to drop.
+Chunk* dropOldest(ChunkState next) {
+  SharedMemory& memory = *connection.memory;
+  Chunk* chunk = takeFromRing();
+  if (chunk == nullptr) return nullptr;
+  raiseTo(memory.lastDroppedStamp, chunk->endStamp);
+  raiseTo(memory.lastDroppedNs, chunk->endNs);
+  chunk->streamSlot = kMostStreams;  // if the process dies now, it is no stream's open chunk
+  memory.states[indexOf(chunk)] = next;
+  --memory.fullChunks;
   return chunk;
 }
 
-/// Null if there is none just now.
-Chunk* dropOldest(ChunkState next) {
+/// The lowest free one, whose pages are the likeliest to be in the cache. There are more chunks than streams.
+Chunk& takeFreeChunk() {
   SharedMemory& memory = *connection.memory;
-  const std::optional<std::uint32_t> oldest = memory.full.take();
-  if (!oldest) return nullptr;
-  Chunk& chunk = memory.chunks[*oldest];
-  raiseTo(memory.lastDroppedStamp, chunk.endStamp);
-  chunk.streamSlot = kMostStreams;  // if the process dies now, it is no stream's open chunk
-  memory.states[*oldest] = next;
-  --memory.fullChunks;
-  return &chunk;
+  const std::uint32_t count = connection.chunkCount();
+  for (std::uint32_t i = isRingGrowing() ? memory.fullChunks % count : 0;; i = (i + 1) % count) {
+    ChunkState state = memory.states[i].load(std::memory_order_relaxed);
+    const bool isAvailable = state == ChunkState::Free || (state != ChunkState::Filling && !isKeeping());
+    if (isAvailable && memory.states[i].compare_exchange_strong(state, ChunkState::Filling)) return memory.chunks[i];
+    if (i + 1 == count) waitForCollector();
+  }
 }
 
 }  // namespace
 
 Chunk* takeChunk() {
   SharedMemory& memory = *connection.memory;
-  for (; isRingFull(); sched_yield()) {
-    if (Chunk* oldest = dropOldest(ChunkState::Filling)) return oldest;
+  const auto takeOldest = [] {
+    const SharedLock lock;
+    return dropOldest(ChunkState::Filling);
+  };
+  if (Chunk* oldest = isRingFull() && isKeeping() ? takeOldest() : nullptr) return oldest;
+  Chunk& chunk = takeFreeChunk();
+  if (connection.isRing() && !populate(&chunk, sizeof chunk)) {
+    discardChunk(&chunk);
+    return takeOldest();
   }
-  // The lowest free one, whose pages are the likeliest to be in the cache. There are more chunks than streams.
-  const std::uint32_t count = connection.chunkCount();
-  for (std::uint32_t i = isRingGrowing() ? memory.fullChunks % count : 0;; i = (i + 1) % count) {
-    ChunkState state = memory.states[i].load(std::memory_order_relaxed);
-    const bool isAvailable = state == ChunkState::Free || (state != ChunkState::Filling && !isCollecting());
-    if (isAvailable && memory.states[i].compare_exchange_strong(state, ChunkState::Filling)) {
-      raiseTo(memory.chunksUsed, i + 1);
-      return &warmedUp(memory.chunks[i]);
-    }
-    if (i + 1 == count) waitForCollector();
-  }
+  raiseTo(memory.chunksUsed, indexOf(&chunk) + 1);
+  // The collector's core has read these bytes. A fill takes them from its cache at once, where hooks would wait for
+  // each line.
+  std::memset(chunk.records.data(), 0, std::min(chunk.size, format::kChunkBytes));
+  return &chunk;
 }
 
 void reclaimChunk(const Chunk* chunk) {
@@ -81,18 +84,24 @@ void handOver(const Chunk* chunk) {
   SharedMemory& memory = *connection.memory;
   ++memory.fullChunks;
   memory.states[indexOf(chunk)] = ChunkState::Full;
-  memory.full.add(indexOf(chunk));
-  if (memory.isDraining != 0 || isRingGrowing()) advance(memory.work, memory.idleWorkers, 1);
+  bool isInRing = false;
+  if (memory.isDraining == 0) {
+    const SharedLock lock;
+    if ((isInRing = memory.isDraining == 0)) addToRing(*chunk);
+  }
+  if (!isInRing) memory.full.add(indexOf(chunk));
+  if (!isInRing || isRingGrowing()) advance(memory.work, memory.idleWorkers, 1);
 }
 
 void discardChunk(const Chunk* chunk) { connection.memory->states[indexOf(chunk)] = ChunkState::Free; }
 
-bool waitForCollector() { return waitUntil(hasFewFullChunks, 0); }
+bool waitForCollector() { return waitUntil(hasFewFullChunks, 0) || isKeeping(); }
 
 void beginKeeping() {
+  const SharedLock lock;
   while (dropOldest(ChunkState::Free) != nullptr) {
   }
-  connection.memory->isDraining = connection.welcome.ringChunks == 0 ? 1 : 0;
+  connection.memory->isDraining = connection.isRing() ? 0 : 1;
 }
 
 }  // namespace reel::runtime

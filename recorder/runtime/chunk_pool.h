@@ -5,14 +5,15 @@
 
 namespace reel::runtime {
 
-/// May wait for the collector. In a ring that is full it is the oldest, whose records are lost.
+/// May wait for the collector. In a ring that is full it is an old one, whose records are lost. Null if
+/// tmpfs has no room for a first.
 recorder::Chunk* takeChunk();
 /// Marks the chunk that a forked child goes on with.
 void reclaimChunk(const recorder::Chunk* chunk);
 void handOver(const recorder::Chunk* chunk);
 void discardChunk(const recorder::Chunk* chunk);
 
-/// Returns false if the collector has gone.
+/// Returns false if nothing is kept any more.
 bool waitForCollector();
 /// Drops the full chunks, and keeps those that follow.
 void beginKeeping();

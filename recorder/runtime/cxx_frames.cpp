@@ -2,10 +2,15 @@
 // always agrees with the records before it.
 #include <bit>
 #include <span>
+#include <utility>
 
+#include "runtime/connection.h"
 #include "runtime/keyframe.h"
+#include "runtime/secrets.h"
 #include "runtime/short_records.h"
+#include "runtime/switching.h"
 #include "runtime/thread.h"
+#include "shared/switches.h"
 
 using namespace reel;
 using namespace reel::runtime;
@@ -55,25 +60,56 @@ unsigned bytesIn(std::uint64_t bits) { return (std::bit_width(bits) + 7) / 8; }
   return frame;
 }
 
-[[gnu::noinline]] __reel_cxx_frame* beginSlowly(void* storage, unsigned id, unsigned slots, unsigned words,
-                                                unsigned name) {
+/// With no frame round it, nothing else remembers that the caller is dark.
+void light(__reel_cxx_frame& frame, signed char wasLive) {
+  __reel_live = 1;
+  if (wasLive < 0) frame.flags = (frame.flags & ~format::kReachFlags) | format::kDarkFlags;
+}
+
+/// A function with its hooks off runs dark. One that --off names still records its stores, as library code does.
+void skip(std::uint32_t id, unsigned name) {
+  const unsigned flags = connection.memory->functions[id].flags;
+  const bool isDark = (flags & recorder::kIsKnown) != 0 &&
+                      (flags & (recorder::kIsLeftOff | recorder::kIsHeldOff)) != recorder::kIsLeftOff;
+  if (isDark && __reel_live == 0) {  // it takes no stream for that
+    __reel_live = -1;
+    return noteThreads();
+  }
+  Writer& writer = writerWithRoom();
+  if (name != 0) writer.calls.arrive(name);
+  __reel_live = 1;
+  writer.calls.raise(isDark ? format::kDarkFlags : unsigned{format::kHidesBirths});
+  if (isDark) writer.add(id << 8 | static_cast<std::uint32_t>(Tag::Skipped));
+}
+
+[[gnu::noinline]] __reel_cxx_frame* beginSlowly(void* storage, const __reel_module* module, unsigned function,
+                                                unsigned slots, unsigned words, unsigned name) {
+  unsigned word = module->ids[function];
+  const std::uint32_t id = module->first_function != 0 ? module->first_function + function : 0;
+  if (word == 0 && isInScope() && (connection.memory->functions[id].flags & recorder::kIsKnown) != 0)
+    word = id << 8 | static_cast<std::uint32_t>(Tag::Enter);
+  if (word == 0) {
+    if (__reel_live >= 0) skip(id, name);
+    return nullptr;
+  }
+  const signed char wasLive = __reel_live;
   OpenCalls& calls = writerWithRoom().calls;
   const bool isCallback = name != 0 && !calls.isIdle() && !calls.arrive(name) && name != format::kExternalName &&
                           (calls.flags() & format::kReachFlags) != 0;
-  if (id == 0) {  // it still records its stores, as library code does
-    calls.raise(format::kHidesBirths);
-    return nullptr;
-  }
-  id = __reel_enter(id);
+  word = __reel_enter(word);
   calls.beforeEntry();
-  return begin(streamWithRoom(), storage, id, slots, words, isCallback);
+  __reel_cxx_frame* frame = begin(streamWithRoom(), storage, word, slots, words, isCallback);
+  light(*frame, wasLive);
+  return frame;
 }
 
 void takeOver(__reel_cxx_frame* frame) {
+  const signed char wasLive = std::exchange(__reel_live, 1);
   if (frame->is_suspended != 0) {
     const unsigned slots = slotCountOf(frame->h);
     currentWriter().calls.beforeEntry();
     link(streamWithRoom(), frame, (frame->h.function & ~0xFFU) | static_cast<unsigned>(Tag::Reenter), slots, 0);
+    light(*frame, wasLive);
     for (unsigned slot = 0; slot < slots; ++slot) {
       if (slotsOf(frame)[slot] != format::kPoison) set(streamWithRoom(), frame, slot, slotsOf(frame)[slot]);
     }
@@ -90,6 +126,7 @@ template <auto Hook, class... Arguments>
   OpenCalls& calls = currentWriter().calls;
   if (frame->is_suspended != 0 || __reel_current->top != &frame->h || calls.owner() != frame) takeOver(frame);
   if (stackEnd != nullptr) calls.settle(stackEnd);
+  if (stackEnd != nullptr && __reel_has_secrets != 0) sweepStack(stackEnd);
   __reel_stream& stream = streamWithRoom();
   if (calls.isIdle()) slotOf(stream).calmLimit = stream.limit;
   return Hook(stream, frame, arguments...);
@@ -123,9 +160,17 @@ template <auto Hook, bool EndsStatement, class... Arguments>
 
 [[gnu::noinline]] int endUnusually(__reel_cxx_frame* frame) {
   if (frame->is_suspended != 0) return 0;
-  if (slotsOf(frame)[format::kResultSlot] != format::kPoison)
-    __reel_keeps(reinterpret_cast<void*>(slotsOf(frame)[format::kResultSlot]));
-  return inFrame<end, true>(frame);
+  std::uint64_t& result = slotsOf(frame)[format::kResultSlot];
+  if (result != format::kPoison && currentWriter().calls.hasReadSecret) result = format::kRedacted;
+  if (result != format::kPoison && frame->is_callback != 0) __reel_keeps(reinterpret_cast<void*>(result));
+  inFrame<end, true>(frame);
+  slotOf(*__reel_current).calmLimit = nullptr;
+  if ((frame->flags & format::kGoesDark) != 0) __reel_calls(format::kDarkFlags);
+  return 0;
+}
+
+[[gnu::noinline]] int setUnlessSecret(__reel_cxx_frame* frame, unsigned slot, std::uint64_t bits) {
+  return inFrame<set, false>(frame, slot, currentWriter().calls.hasReadSecret ? format::kRedacted : bits);
 }
 
 [[gnu::always_inline]] inline int step(__reel_stream& stream, __reel_cxx_frame* frame, unsigned site) {
@@ -154,8 +199,8 @@ int declare(__reel_stream& stream, __reel_cxx_frame* frame, unsigned variable, u
   return 0;
 }
 
-[[gnu::always_inline]] inline int bind(__reel_stream& stream, __reel_cxx_frame* frame, unsigned slot,
-                                       const volatile void* object, unsigned long size) {
+[[gnu::always_inline]] inline int bindObject(__reel_stream& stream, __reel_cxx_frame* frame, unsigned slot,
+                                             const volatile void* object, unsigned long size) {
   set(stream, frame, slot, reinterpret_cast<std::uintptr_t>(object));
   // Before the first step it is an argument, which the caller's statement made.
   const unsigned flags = frame->h.site == 0 ? frame->flags : Writer::of(&stream).calls.flags();
@@ -170,12 +215,14 @@ __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsig
   const unsigned id = module->ids[function];
   if (static_cast<int>(id) <= 0 || stream.cursor > stream.limit || Writer::of(&stream).calls.holdsUpEntry())
       [[unlikely]]
-    return beginSlowly(storage, id, slots, words, name);
+    return beginSlowly(storage, module, function, slots, words, name);
   return begin(stream, storage, id, slots, words, false);
 }
 
 int __reel_end(__reel_cxx_frame* frame) noexcept {
-  return (frame->is_suspended | frame->is_callback) == 0 ? inFrame<end, true>(frame) : endUnusually(frame);
+  return (frame->is_suspended | frame->is_callback | (frame->flags & format::kGoesDark) | __reel_has_secrets) == 0
+             ? inFrame<end, true>(frame)
+             : endUnusually(frame);
 }
 
 __reel_cxx_frame* __reel_top() noexcept { return currentWriter().calls.owner(); }
@@ -189,6 +236,8 @@ int __reel_suspend(__reel_cxx_frame* frame) noexcept {
 int __reel_step(__reel_cxx_frame* frame, unsigned site) noexcept { return inFrame<step, true>(frame, site); }
 
 int __reel_set(__reel_cxx_frame* frame, unsigned slot, unsigned long bits) noexcept {
+  if (__reel_has_secrets != 0) [[unlikely]]
+    return setUnlessSecret(frame, slot, bits);
   return inFrame<set, false>(frame, slot, bits);
 }
 
@@ -202,5 +251,5 @@ int __reel_given(__reel_cxx_frame* frame, const volatile void* object, unsigned 
 }
 
 int __reel_bind(__reel_cxx_frame* frame, unsigned slot, const volatile void* object, unsigned long size) noexcept {
-  return inFrame<bind, false>(frame, slot, object, size);
+  return inFrame<bindObject, false>(frame, slot, object, size);
 }

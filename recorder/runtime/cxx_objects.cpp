@@ -15,6 +15,18 @@ namespace {
                                 bool isOperand) {
   if (OpenCalls& calls = Writer::of(&streamWithRoom()).calls; tag == format::kLoadTag && !calls.isIdle())
     calls.beforeRead(address, size, isOperand);
+  if (__reel_has_secrets != 0) {
+    OpenCalls& calls = currentWriter().calls;
+    const bool isSecret = __reel_hides(address, size) != 0;
+    if (isSecret && tag == format::kLoadTag) {
+      calls.hasReadSecret = true;
+      calls.raise(format::kHandlesSecrets);
+      return 0;
+    }
+    // A single byte may be one of a text that is being copied.
+    const bool mayBeCopy = (calls.flags() & format::kHandlesSecrets) != 0 && (size == 1 || calls.hasReadSecret);
+    if (isSecret || (tag == format::kStoreTag && mayBeCopy)) return __reel_writes(address, size), 0;
+  }
   addAccess(streamWithRoom(), tag, address, bits, size);
   return 0;
 }
@@ -24,7 +36,7 @@ template <class Word>
   Word word = 0;
   std::memcpy(&word, const_cast<const void*>(address), sizeof word);
   __reel_stream& stream = *__reel_current;
-  if (__builtin_expect(stream.cursor > stream.limit, 0))
+  if (__builtin_expect(stream.cursor > stream.limit || __reel_has_secrets != 0, 0))
     return addSlowly(format::kStoreTag, address, word, sizeof word, false);
   addAccess(stream, format::kStoreTag, address, word, sizeof word);
   return 0;
@@ -34,7 +46,7 @@ template <class Word>
 
 int __reel_read(const volatile void* address, unsigned long bits, unsigned size, bool isOperand) noexcept {
   __reel_stream& stream = *__reel_current;
-  if (__builtin_expect(stream.cursor > slotOf(stream).calmLimit, 0))
+  if (__builtin_expect(stream.cursor > slotOf(stream).calmLimit || __reel_has_secrets != 0, 0))
     return addSlowly(format::kLoadTag, address, bits, size, isOperand);
   addAccess(stream, format::kLoadTag, address, bits, size);
   return 0;

@@ -9,7 +9,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "runtime/guards.h"
+#include "runtime/connection.h"
+#include "runtime/layout.h"
+#include "runtime/secrets.h"
 #include "runtime/short_records.h"
 
 using namespace reel;
@@ -47,6 +49,34 @@ void orderAllocation(bool isFreeing) {
   if (isFreeing || !writer.hasLastStamp()) writer.stamp(false);
 }
 
+std::uint64_t addressOf(Pointer pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
+
+/// The record that says so may be dropped, and the memory stays another's to write.
+void handOverForGood(Tag tag, Pointer pointer, long size) {
+  if (pointer == nullptr || size <= 0) return;
+  addRange(tag, pointer, size);
+  runtime::addExtent(runtime::connection.memory->layout.shared, addressOf(pointer), size);
+}
+
+/// realloc() has freed the block by now, and what another thread has marked in it since must stay secret.
+void addFreed(Pointer pointer, bool isStillOurs) {
+  if (pointer == nullptr) return;
+  currentWriter().calls.beforeFree();
+  addRange(Tag::Freed, pointer, 0);
+  const std::uint64_t size = runtime::restOfBlock(addressOf(pointer));
+  runtime::disown(addressOf(pointer), size);
+  if (__reel_has_secrets != 0 && (isStillOurs || __libc_single_threaded != 0))
+    runtime::leaveResidue(addressOf(pointer), size);
+  orderAllocation(true);
+}
+
+void resize(Pointer pointer, long size) {
+  if (pointer == nullptr || size <= 0) return;
+  addRange(Tag::Resized, pointer, size);
+  runtime::disown(addressOf(pointer), runtime::restOfBlock(addressOf(pointer)));
+  runtime::ownBlock(addressOf(pointer), size);
+}
+
 long stringBytes(Pointer string) { return static_cast<long>(__reel_length(string)) + 1; }
 
 }  // namespace
@@ -66,8 +96,13 @@ void __reel_may_write(Pointer pointer, long size) {
 void __reel_changes(Pointer pointer, long size) { addSized(Tag::Changed, pointer, size); }
 void __reel_provides(Pointer pointer, long size) { addBytes(Tag::Provided, pointer, size); }
 void __reel_provides_string(Pointer pointer) { addBytes(Tag::Provided, pointer, stringBytes(pointer)); }
-void __reel_shares(Pointer pointer, long size) { addSized(Tag::Shared, pointer, size); }
+void __reel_shares(Pointer pointer, long size) { handOverForGood(Tag::Shared, pointer, size); }
 void __reel_lends(Pointer pointer, long size) { addSized(Tag::Lent, pointer, size); }
+void __reel_lends_for_good(Pointer pointer, long size) { handOverForGood(Tag::Lent, pointer, size); }
+
+void __reel_awaits(Pointer pointer, long size) {
+  runtime::slotOf(*currentWriter().stream()).awaited = {addressOf(pointer), addressOf(pointer) + size};
+}
 
 // A line may hold null bytes. Only one that ends in a newline is known to end at the first.
 void __reel_writes_line(Pointer pointer, long capacity) {
@@ -82,7 +117,8 @@ void __reel_fills(Pointer pointer, long size, int byte) {
     unsigned char byte;
   } const record{{Tag::Filled, reinterpret_cast<std::uintptr_t>(pointer), static_cast<std::uint64_t>(size)},
                  static_cast<unsigned char>(byte)};
-  if (pointer != nullptr && size > 0) currentWriter().add(record);
+  if (pointer == nullptr || size <= 0) return;
+  __reel_hides(pointer, size) != 0 ? __reel_writes(pointer, size) : currentWriter().add(record);
 }
 
 void __reel_provides_addresses(Pointer list) {
@@ -115,7 +151,10 @@ void __reel_scatters(Pointer vectors, long count, long size) {
 
 void __reel_allocates(Pointer pointer, long size) {
   orderAllocation(false);
-  if (pointer != nullptr) addRange(Tag::Allocated, pointer, size);
+  if (pointer == nullptr) return;
+  addRange(Tag::Allocated, pointer, size);
+  if (!runtime::isOnOwnStack(as<void>(pointer)) && currentWriter().isShared())
+    runtime::ownBlock(addressOf(pointer), size);
 }
 
 void __reel_allocates_string(Pointer pointer) {
@@ -123,21 +162,17 @@ void __reel_allocates_string(Pointer pointer) {
   __reel_writes_string(pointer);
 }
 
-void __reel_frees(Pointer pointer) {
-  if (pointer == nullptr) return;
-  currentWriter().calls.beforeFree();
-  addRange(Tag::Freed, pointer, 0);
-  orderAllocation(true);
+void __reel_frees(Pointer pointer) { addFreed(pointer, true); }
+
+void __reel_unmaps(Pointer pointer, long size) {
+  addSized(Tag::Freed, pointer, size);
+  runtime::disown(addressOf(pointer), std::max(size, 0L));
 }
 
-void __reel_unmaps(Pointer pointer, long size) { addSized(Tag::Freed, pointer, size); }
-
 void __reel_reallocates(Pointer pointer, long size, Pointer old) {
-  if (pointer == old) {
-    addSized(Tag::Resized, pointer, size);
-    return;
-  }
-  if (pointer != nullptr || size == 0) __reel_frees(old);
+  if (pointer == old) return resize(pointer, size);
+  if (old != nullptr) __reel_spreads(pointer, old, size);
+  if (pointer != nullptr || size == 0) addFreed(old, false);
   __reel_allocates(pointer, size);
   if (old == nullptr) return;
   __reel_writes(pointer, size);
@@ -146,11 +181,8 @@ void __reel_reallocates(Pointer pointer, long size, Pointer old) {
 
 // getline() may have moved or grown its block, and overwrites what was in it.
 void __reel_reads_into_block(Pointer pointer, long size, Pointer old) {
-  if (pointer == old) {
-    addSized(Tag::Resized, pointer, size);
-    return;
-  }
-  __reel_frees(old);
+  if (pointer == old) return resize(pointer, size);
+  addFreed(old, false);
   __reel_allocates(pointer, size);
 }
 

@@ -21,6 +21,15 @@ class KeepErrno {
   int saved_ = errno;
 };
 
+/// A system call that leaves errno alone, and returns its negative.
+inline long rawCall(long number, long first = 0, long second = 0, long third = 0, long fourth = 0) {
+  asm volatile("movq %4, %%r10; syscall"
+               : "+a"(number)
+               : "D"(first), "S"(second), "d"(third), "r"(fourth)
+               : "rcx", "r10", "r11", "memory");
+  return number;
+}
+
 /// All but faults, which must still reach their handlers. Returns the mask to restore.
 inline std::uint64_t blockSignals() {
   const auto bit = [](int signal) { return std::uint64_t{1} << (signal - 1); };

@@ -8,13 +8,13 @@
 #include <span>
 
 #include "runtime/connection.h"
-#include "runtime/guards.h"
+#include "runtime/layout.h"
 #include "runtime/thread.h"
 
 namespace reel::runtime {
 namespace {
 
-constexpr std::uintptr_t kPageBytes = 4096;
+using recorder::kPageBytes;
 
 struct Image {
   std::uintptr_t begin = 0;
@@ -87,6 +87,7 @@ void noteImageAt(const void* address) {
     const std::uintptr_t fileEnd = std::min(end, (begin + segment.p_filesz + kPageBytes - 1) / kPageBytes * kPageBytes);
     currentWriter().addBytes(format::Tag::Provided, reinterpret_cast<void*>(begin), fileEnd - begin);
     recordZeroInitialised(fileEnd, end);
+    addExtent(connection.memory->layout.globals, begin, end - begin);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/connection.h"
+#include "runtime/secrets.h"
 #include "runtime/thread.h"
 
 namespace reel::runtime {
@@ -50,7 +51,7 @@ unsigned char* writeObjects(unsigned char* out, const __reel_frame* frame, forma
          i-- > 0 && out < end;) {
       const std::uint64_t address = slotsOf(*frame)[2 * i];
       const std::size_t size = std::min(slotsOf(*frame)[2 * i + 1], kLargestObject);
-      if (address == format::kPoison) continue;
+      if (address == format::kPoison || (__reel_has_secrets != 0 && openBytesAt(address, size) != size)) continue;
       unsigned char* bytes = out + sizeof(format::RangeRecord);
       const auto* object = reinterpret_cast<const unsigned char*>(address);
       if (isOnOwnStack(object) && isOnOwnStack(object + size)) {
@@ -74,9 +75,7 @@ __reel_frame* follow(__reel_frame* link) {
   // The stack of a fiber may have been unmapped.
   if (frame == nullptr || (!isOnOwnStack(frame) && readCarefully(&probe, frame, sizeof probe) != sizeof probe))
     return nullptr;
-  const bool isWhole =
-      frame->check == checkOf(*frame) && (frame->function & UINT8_MAX) == static_cast<unsigned>(format::Tag::Enter);
-  return isWhole ? frame : nullptr;
+  return recorder::isWhole(*frame, frame) ? frame : nullptr;
 }
 
 unsigned depthOf(__reel_stream& stream) {
@@ -89,8 +88,7 @@ unsigned char* writeKeyframe(unsigned char* out, __reel_stream& stream, Keyframe
   format::KeyframeRecord keyframe{.unwinds = options.unwinds, .depth = depthOf(stream)};
   unsigned char* next = out + sizeof keyframe;
   for (__reel_frame* frame = stream.top; frame != nullptr;) {
-    next = put(next, format::FrameRecord{frame->function >> 8, frame->site & ((1U << format::kSiteBits) - 1),
-                                         slotCountOf(*frame)});
+    next = put(next, format::FrameRecord{frame->function >> 8, recorder::siteOf(*frame), slotCountOf(*frame)});
     next = static_cast<unsigned char*>(mempcpy(next, slotsOf(*frame), slotCountOf(*frame) * sizeof(std::uint64_t)));
     ++keyframe.frameCount;
     __reel_frame* parent = parentOf(*frame);

@@ -2,22 +2,13 @@
 
 #include <cstddef>
 
-#include <cstdint>
-
-#include "reel/format/records.h"
-#include "shared/hooks.h"
+#include "shared/frames.h"
 
 namespace reel::runtime {
 
-inline std::uint16_t slotCountOf(const __reel_frame& frame) {
-  return frame.check & ((1U << format::kSlotCountBits) - 1);
-}
+using recorder::slotCountOf;
 
-/// As each function's entry computes it.
-inline unsigned checkOf(const __reel_frame& frame) {
-  const std::uintptr_t link = reinterpret_cast<std::uintptr_t>(frame.parent) ^ reinterpret_cast<std::uintptr_t>(&frame);
-  return static_cast<unsigned>(link >> 3) << format::kSlotCountBits | slotCountOf(frame);
-}
+inline unsigned checkOf(const __reel_frame& frame) { return recorder::checkOf(frame, &frame); }
 
 struct KeyframeOptions {
   bool unwinds = false;

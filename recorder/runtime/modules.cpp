@@ -1,14 +1,19 @@
 // Each translation unit registers here before its first hook. The first to do so starts the recording.
+#include <sys/auxv.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "runtime/connection.h"
-#include "runtime/guards.h"
 #include "runtime/images.h"
+#include "runtime/layout.h"
+#include "runtime/secrets.h"
 #include "runtime/signals.h"
 #include "runtime/thread.h"
+#include "shared/switches.h"
 
 char __reel_on = 0;
+const volatile char* __reel_c_is_off = nullptr;
 unsigned long __reel_described_low = 0;
 unsigned long __reel_described_span = 0;
 
@@ -29,13 +34,29 @@ void recordArguments(int argc, char** argv) {
   for (int i = 0; i < argc; ++i) __reel_allocates_string(argv[i]);
 }
 
+/// The kernel puts the environment's text after the arguments', and the program's path after that.
+void noteEnvironment(int argc, char** argv) {
+  const auto path = getauxval(AT_EXECFN);
+  const auto first =
+      argc > 0 ? reinterpret_cast<std::uintptr_t>(argv[argc - 1]) + __reel_length(argv[argc - 1]) + 1 : 0;
+  const auto stack = reinterpret_cast<std::uintptr_t>(__libc_stack_end);
+  connection.memory->layout.environment = {first > stack && first <= path ? first : stack, path};
+}
+
 void start(int argc, char** argv, char** environment) {
   hasStarted = true;
   const Uninterrupted guard;
   if (!join(environment)) return;
+  if (!Writer::prepare()) {
+    connection.memory = nullptr;
+    return;
+  }
   prepareThreads();
   watchSignals();
   recordArguments(argc, argv);
+  noteEnvironment(argc, argv);
+  if (connection.isRing()) trackBlocks();
+  __reel_live = 1;
 }
 
 void addDescribed(const __reel_module& module) {
@@ -65,19 +86,24 @@ void __reel_register(__reel_module* module, int argc, char** argv, char** enviro
   if (connection.memory == nullptr || module->encoding != format::kEncoding) return;
   // One id more than it has functions, so that a module without any has a name too.
   module->first_function = reserveFunctionIds(module->functions + 1);
+  if (module->first_function == 0 || (module->flags & format::kDropsHooks) != 0) recorder::noteDark(*connection.memory);
+  if ((module->flags & format::kNamesSecrets) != 0) expectSecrets();
   if (module->first_function == 0) return;
+  for (const unsigned* pinned = module->pinned; *pinned != UINT_MAX; ++pinned)
+    connection.memory->functions[module->first_function + *pinned].flags = recorder::kIsPinned;
   noteImageAt(module);
   postAndWait({.kind = Note::Kind::Module,
                .module = module->first_function,
                .index = module->functions,
-               .value = module->hash});
+               .value = module->hash,
+               .size = module->flags});
+  if (!isCollecting()) recorder::noteDark(*connection.memory);
   for (unsigned i = 0; i < module->globals; ++i) {
     if (module->addresses[i] != nullptr) __reel_locate(module, i, module->addresses[i], 0);
   }
   addDescribed(*module);
-  module->ids = &connection.memory->functionIds[module->first_function];
-  const bool hasOneOff = std::find(module->ids, module->ids + module->functions, 0) != module->ids + module->functions;
-  __reel_on = std::max<char>(__reel_on, hasOneOff && module->is_cxx == 0 ? 2 : 1);
+  module->ids = reinterpret_cast<const unsigned*>(&connection.memory->functionIds[module->first_function]);
+  __reel_on = 1;
 }
 
 void __reel_unregister(__reel_module* module) {
@@ -97,7 +123,7 @@ void __reel_locate(__reel_module* module, unsigned global, const volatile void* 
     note.thread = threadNumber();
     note.stream = currentWriter().chunk().stream;
     note.sequence = currentWriter().chunk().sequence;
-    note.size = std::min(threadLocalSize, note.bytes.size());
+    note.size = currentWriter().isShared() ? openBytesAt(note.value, std::min(threadLocalSize, note.bytes.size())) : 0;
     std::memcpy(note.bytes.data(), const_cast<const void*>(address), note.size);
   }
   post(note);

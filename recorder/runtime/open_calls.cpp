@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/connection.h"
+#include "runtime/switching.h"
 #include "runtime/thread.h"
 
 namespace reel::runtime {
@@ -21,7 +22,7 @@ namespace {
 constexpr std::uint64_t kLargestRecapture = std::uint64_t{64} * 1024;
 
 void addUnrecorded(unsigned reach) {
-  currentWriter().add(std::array{static_cast<std::uint8_t>(Tag::Unrecorded), static_cast<std::uint8_t>(reach)});
+  currentWriter().add(format::UnrecordedRecord{.reach = static_cast<Reach>(reach)});
 }
 
 void endCalm() { slotOf(*__reel_current).calmLimit = nullptr; }
@@ -55,6 +56,7 @@ void OpenCalls::raise(unsigned flags) {
   if (reach > (flags_ & format::kReachFlags)) flags_ = (flags_ & ~format::kReachFlags) | reach;
   flags_ |= flags & ~format::kReachFlags;
   hasUnseenString = hasUnseenString || (flags & format::kMakesString) != 0;
+  if ((flags & format::kGoesDark) != 0) __reel_live = -1;
   if (reach == 0) return;
   recordTouched();
   addStamp();
@@ -225,9 +227,10 @@ void OpenCalls::returnTo(__reel_cxx_frame& frame) {
 
 using namespace reel;
 using runtime::currentWriter;
+using runtime::isInScope;
 
 int __reel_calls(unsigned flags) noexcept {
-  currentWriter().calls.raise(flags);
+  currentWriter().calls.raise(isInScope() ? flags & ~format::kGoesDark : flags);
   return 0;
 }
 
@@ -237,6 +240,7 @@ int __reel_note(unsigned kind, const volatile void* pointer, unsigned long size)
 }
 
 int __reel_arrive(unsigned name) noexcept {
+  __reel_live = 1;
   currentWriter().calls.arrive(name);
   return 0;
 }

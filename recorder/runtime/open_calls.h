@@ -33,8 +33,15 @@ class OpenCalls {
   /// The statement is over, and so is all on the stack below `stackEnd`, if that is given.
   void settle(const void* stackEnd = nullptr) {
     if (hasOutcome()) recordOutcome(stackEnd);
+    if ((flags_ & format::kGoesDark) != 0) __reel_live = 1;
+    hasReadSecret = false;
     flags_ = 0;
     count_ = first_;
+  }
+  /// Library code records again, though the statement that went dark is not over.
+  void light() {
+    flags_ &= ~format::kGoesDark;
+    __reel_live = 1;
   }
   void recordTouched();
   void beforeFree();
@@ -61,6 +68,7 @@ class OpenCalls {
 
   /// Outlives steps, since a string may be returned through several frames before it is recorded.
   bool hasUnseenString = false;
+  bool hasReadSecret = false;       // so what the statement stores or returns may be one
   std::uintptr_t deepestBirth = 0;  // on the stack, since replay last heard which frames have returned
 
  private:

@@ -49,6 +49,15 @@ void __reel_order() {
   if (__libc_single_threaded == 0) __reel_stamp();
 }
 
+void __reel_rest() {
+  __reel_stamp();
+  currentWriter().rest();
+}
+
+void __reel_order_and_rest() {
+  if (__libc_single_threaded == 0) __reel_rest();
+}
+
 void __reel_atomic_begin(const volatile void* pointer, long size) {
   runtime::Writer& writer = currentWriter();
   static_cast<void>(*static_cast<const volatile char*>(pointer));  // a bad pointer faults while no lock is held

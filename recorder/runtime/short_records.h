@@ -56,7 +56,7 @@ namespace reel::runtime {
   constexpr std::size_t kLongestCopy = 64;
   __reel_stream& stream = *__reel_current;
   const auto* bytes = static_cast<const unsigned char*>(const_cast<const void*>(start));
-  if (size > kLongestCopy || stream.limit == nullptr ||
+  if (size > kLongestCopy || __reel_has_secrets != 0 || stream.limit == nullptr ||
       stream.limit - stream.cursor < static_cast<std::ptrdiff_t>(2 * kLongestCopy)) [[unlikely]]
     return currentWriter().addBytes(tag, bytes, size);
   if (size == 0) return;

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "runtime/connection.h"
-#include "runtime/guards.h"
+#include "runtime/dumps.h"
 #include "runtime/thread.h"
 
 // glibc exports its own sigaction under this name too.
@@ -40,6 +40,7 @@ void onFatalSignal(int signal, siginfo_t* info, void* /*context*/) {
     if (info->si_code > 0 || connection.memory->fault.signal != static_cast<std::uint32_t>(signal))
       noteFault(signal, *info);
     connection.memory->isFaultFatal = 1;
+    keepMemory();
   }
   const Action plain{};
   __sigaction(signal, &plain, nullptr);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/connection.h"
+#include "runtime/switching.h"
 #include "runtime/thread.h"
 
 using namespace reel;
@@ -27,10 +28,9 @@ void addPasses(std::uint32_t function, int count, std::va_list words) {
 
 unsigned __reel_enter(unsigned id) {
   Writer& writer = runtime::writerWithRoom();
-  if ((id & format::kStartsRecording) == 0) return id;
-  id &= ~format::kStartsRecording;
-  runtime::connection.memory->functionIds[id >> 8] = id;
-  writer.beginRecording();
+  if ((id & format::kAsksRuntime) == 0) return id;
+  id &= ~format::kAsksRuntime;
+  runtime::admit(writer, id >> 8);
   return id;
 }
 
@@ -74,6 +74,7 @@ int __reel_resume(__reel_frame* frame, const unsigned char* before) {
 }
 
 void __reel_landed(__reel_stream* stream, __reel_frame* frame, unsigned site, int result) {
+  if (runtime::isMuted(stream)) runtime::unmuteThread();  // the jump has left a secret function
   const bool isFirstReturn =
       std::exchange(frame->site, site) == site && result == 0 && stream == __reel_current && stream->top == frame;
   if (runtime::abandonHandlersAbove(Writer::of(stream).level(), frame)) return;

@@ -10,9 +10,8 @@
 #include <utility>
 
 #include "runtime/connection.h"
-#include "runtime/guards.h"
-
-extern "C" void* __libc_stack_end;  // NOLINT(readability-identifier-naming): glibc's name
+#include "runtime/secrets.h"
+#include "runtime/switching.h"
 
 namespace reel::runtime {
 namespace {
@@ -31,6 +30,7 @@ struct Level {
   const void* frame = nullptr;  // of the handler's entry
   __reel_stream* interrupted = nullptr;
   std::uint32_t interruptsBefore = 0;
+  signed char wasLive = 0;
 };
 
 struct Thread {
@@ -42,6 +42,8 @@ struct Thread {
   std::uint64_t forkStamp = 0;
   std::uint64_t forkMask = 0;
   bool hadBegunAtFork = false;
+  Writer* sink = nullptr;
+  __reel_stream* muted = nullptr;  // that the sink stands in for
   std::array<Level, kMostLevels> levels{};
 };
 
@@ -97,7 +99,15 @@ void onThreadExit(void* /*unused*/) {
   for (Level& level : self.levels) {
     if (level.writer != nullptr) std::exchange(level.writer, nullptr)->retire();
   }
+  if (self.sink != nullptr) std::exchange(self.sink, nullptr)->retire();
+  self.muted = nullptr;
+  sweepStack(reinterpret_cast<void*>(ownStack.top));
   removeSignalStack();
+}
+
+void addSecretCall() {
+  __reel_order();
+  currentWriter().add(format::UnrecordedRecord{.reach = format::Reach::Anything});
 }
 
 }  // namespace
@@ -127,6 +137,7 @@ void afterForkInChild() {
   const KeepErrno guard;
   rejoinInChild(self.forkSocket, self.forkParent, self.forkStamp, self.hadBegunAtFork);
   Writer::forgetAllInChild();
+  restoreScopesInChild();
   for (const Level& level : self.levels) {
     if (level.writer != nullptr) level.writer->restoreInChild(level.writer->level() < self.level);
   }
@@ -182,10 +193,32 @@ void postThreadName(unsigned long thread, const char* name) {
   post(note);
 }
 
+bool muteThread() {
+  if (self.muted != nullptr) return false;
+  addSecretCall();
+  const Uninterrupted guard;
+  if (self.sink == nullptr) self.sink = &Writer::createSink(self.number, self.level);
+  self.sink->calls.reset();
+  self.sink->stream()->top = nullptr;
+  self.muted = std::exchange(__reel_current, self.sink->stream());
+  return true;
+}
+
+void unmuteThread() {
+  if (self.muted == nullptr) return;
+  __reel_current = std::exchange(self.muted, nullptr);
+  __reel_live = (currentWriter().calls.flags() & format::kGoesDark) != 0 ? -1 : 1;
+  addSecretCall();
+  __reel_order();
+}
+
+bool isMuted(const __reel_stream* stream) { return stream == self.muted; }
+
 void enterHandler(const void* frame) {
   const Uninterrupted guard;
   Level& level = levelNumber(++self.level);
   level.frame = frame;
+  level.wasLive = std::exchange(__reel_live, 0);
   level.interrupted = std::exchange(__reel_current, &unattached.stream);
   if (level.interrupted != &unattached.stream) level.interruptsBefore = Writer::of(level.interrupted).beginInterrupt();
 }
@@ -195,8 +228,9 @@ void leaveHandler() {
   if (self.level == 0) return;  // a handler that switched to another fiber, and came back
   const Level& level = levelNumber(self.level--);
   const bool ranHooks = __reel_current != &unattached.stream;
-  if (ranHooks) currentWriter().stamp();
+  if (ranHooks) __reel_rest();
   __reel_current = level.interrupted;
+  __reel_live = level.wasLive;
   if (level.interrupted != &unattached.stream)
     Writer::of(level.interrupted).endInterrupt(level.interruptsBefore, ranHooks);
 }
@@ -209,6 +243,7 @@ bool abandonHandlersAbove(std::uint32_t level, __reel_frame* top) {
       __reel_current->top = nullptr;
       currentWriter().nextChunk(format::ChunkEnding::Abandoned);
     }
+    __reel_live = levelNumber(self.level).wasLive;
     __reel_current = levelNumber(self.level--).interrupted;
   }
   // The interrupted function stopped between two sites, so no keyframe can hold it.
@@ -236,3 +271,4 @@ std::uint32_t levelAt(const void* target) {
 }  // namespace reel::runtime
 
 __thread __reel_stream* __reel_current = &reel::runtime::unattached.stream;
+__thread signed char __reel_live = 0;

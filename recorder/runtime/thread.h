@@ -5,6 +5,8 @@
 
 #include "runtime/writer.h"
 
+extern "C" void* __libc_stack_end;  // NOLINT(readability-identifier-naming): glibc's name
+
 namespace reel::runtime {
 
 /// Once, before any hook runs.
@@ -48,6 +50,11 @@ void afterForkInChild();
 
 void postThreadName();
 void postThreadName(unsigned long thread, const char* name);
+
+/// Until the second of these, the thread's records go nowhere. Returns false if they do so already.
+bool muteThread();
+void unmuteThread();
+bool isMuted(const __reel_stream* stream);
 
 /// A handler may interrupt a record half written, so it writes to another stream. `frame` is on its stack.
 void enterHandler(const void* frame);

@@ -11,7 +11,12 @@
 #include "runtime/connection.h"
 #include "runtime/guards.h"
 #include "runtime/keyframe.h"
+#include "runtime/ring.h"
+#include "runtime/secrets.h"
+#include "runtime/shadow_map.h"
+#include "runtime/switching.h"
 #include "runtime/thread.h"
+#include "shared/switches.h"
 
 namespace reel::runtime {
 
@@ -20,7 +25,8 @@ using format::ChunkEnding;
 
 namespace {
 
-constinit std::array<Writer, kMostStreams> writers;
+/// Not among the program's globals, where a snapshot would read them all.
+constinit Writer* writers = nullptr;
 constinit std::atomic<std::uint32_t> writersUsed;
 constinit std::atomic<std::uint32_t> streamIds;
 
@@ -30,40 +36,58 @@ struct PrivateStream {
   Chunk chunk;
 };
 
+/// Hooks are already running and must write somewhere, so without memory there is nothing to do but wait for it.
+void* mapSurely(std::size_t size) {
+  void* pages = nullptr;
+  while ((pages = mapZeroes(size)) == nullptr) sched_yield();
+  return pages;
+}
+
 }  // namespace
+
+bool Writer::prepare() {
+  writers = static_cast<Writer*>(mapZeroes(connection.streamCount * sizeof(Writer)));
+  return writers != nullptr;
+}
 
 Writer& Writer::create(std::uint32_t thread, std::uint32_t level) {
   SharedMemory& memory = *connection.memory;
-  Writer* writer = nullptr;
-  for (std::uint32_t i = 0; writer == nullptr && i < connection.streamCount; ++i) {
-    if (writers[i].isTaken_ || writers[i].isTaken_.exchange(true)) continue;
-    raiseTo(writersUsed, i + 1);
-    writer = &writers[i];
-    writer->slot_ = &memory.streams[i];
-    writer->isShared_ = true;
-  }
-  if (writer == nullptr) {
-    ++memory.lostThreads;
-    void* pages = MAP_FAILED;
-    // Hooks are already running and must write somewhere, so without memory there is nothing to do but wait for it.
-    while ((pages = mmap(nullptr, sizeof(PrivateStream), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)) ==
-           MAP_FAILED) {
-      sched_yield();
+  for (std::uint32_t i = 0; i < connection.streamCount; ++i) {
+    Writer& writer = writers[i];
+    if (writer.isTaken_ || writer.isTaken_.exchange(true)) continue;
+    writer.slot_ = &memory.streams[i];
+    writer.isShared_ = true;
+    if ((connection.isRing() && !populate(writer.slot_, sizeof(StreamSlot))) ||
+        (writer.chunk_ = takeChunk()) == nullptr) {
+      writer.isTaken_ = false;
+      break;
     }
-    auto* own = new (pages) PrivateStream;
-    writer = &own->writer;
-    writer->slot_ = &own->slot;
-    writer->chunk_ = &own->chunk;
+    raiseTo(writersUsed, i + 1);
+    raiseTo(memory.streamsUsed, i + 1);
+    return writer.begin(thread, level);
   }
-  *writer->slot_ = {.writer = writer};
-  writer->id_ = streamIds++;
-  writer->sequence_ = 0;
-  writer->lastStamp_ = 0;
-  writer->thread_ = thread;
-  writer->level_ = level;
-  writer->calls.reset();
-  writer->openChunk();
-  return *writer;
+  ++memory.lostThreads;
+  noteDark(memory);
+  return createSink(thread, level);
+}
+
+Writer& Writer::createSink(std::uint32_t thread, std::uint32_t level) {
+  auto* own = new (mapSurely(sizeof(PrivateStream))) PrivateStream;
+  own->writer.slot_ = &own->slot;
+  own->writer.chunk_ = &own->chunk;
+  return own->writer.begin(thread, level);
+}
+
+Writer& Writer::begin(std::uint32_t thread, std::uint32_t level) {
+  id_ = streamIds++;
+  *slot_ = {.writer = this, .threadPointer = pthread_self(), .id = id_, .thread = thread};
+  sequence_ = 0;
+  lastStamp_ = bytesBefore_ = bytesCharged = switchings = 0;
+  thread_ = thread;
+  level_ = level;
+  calls.reset();
+  openChunk();
+  return *this;
 }
 
 void Writer::retire() {
@@ -77,7 +101,8 @@ void Writer::retire() {
 }
 
 void Writer::openChunk() {
-  if (chunk_ == nullptr) chunk_ = takeChunk();
+  // Where tmpfs is full, the chunk that this stream has just handed over comes back, unless another is quicker.
+  while (chunk_ == nullptr && (chunk_ = takeChunk()) == nullptr) sched_yield();
   Chunk& chunk = *chunk_;
   chunk.streamSlot = isShared_ ? slot_ - connection.memory->streams.data() : 0;
   chunk.stream = id_;
@@ -87,16 +112,19 @@ void Writer::openChunk() {
   chunk.interruptCount = 0;
   chunk.startStamp = nextStamp();
   chunk.startNs = clockNs();
-  slot_->calmLimit = nullptr;
+  slot_->calmLimit = slot_->restingAt = nullptr;
   stream()->limit = limit_ = chunk.records.end() - format::kSlackBytes;
   publish(*stream(), writeKeyframe(chunk.records.data(), *stream(), {.withObjects = true}));
 }
 
 void Writer::closeChunk(ChunkEnding ending) {
-  if (!isShared_ || (ending != ChunkEnding::Last && !isCollecting())) return;  // the same chunk is filled again
+  if (!isShared_ || (ending != ChunkEnding::Last && !isKeeping())) return;  // the same chunk is filled again
+  noteThreads();
+  chargeBudget(*this, true);
+  bytesBefore_ = bytesWritten();
   Chunk& chunk = *std::exchange(chunk_, nullptr);
   chunk.ending = ending;
-  chunk.endSite = ending == ChunkEnding::AtCheck ? stream()->top->site & ((1U << format::kSiteBits) - 1) : 0;
+  chunk.endSite = ending == ChunkEnding::AtCheck ? siteOf(*stream()->top) : 0;
   chunk.endDepth = ending == ChunkEnding::Abandoned ? depthOf(*stream()) : 0;
   chunk.size = stream()->cursor - chunk.records.data();
   chunk.endStamp = nextStamp();
@@ -134,6 +162,7 @@ void Writer::returnTo(__reel_frame* frame) {
 
 std::uint64_t Writer::stamp(bool isTimed) {
   makeRoom();
+  noteThreads();
   const format::StampRecord record{.stamp = lastStamp_ = nextStamp(), .timeNs = isTimed ? clockNs() : 0};
   add(record);
   return record.stamp;
@@ -142,6 +171,10 @@ std::uint64_t Writer::stamp(bool isTimed) {
 bool Writer::hasLastStamp() const { return connection.memory->stamps == lastStamp_; }
 
 void Writer::addBytes(format::Tag tag, const void* start, std::size_t size, bool careful) {
+  __reel_has_secrets != 0 ? addOpenBytes(tag, start, size, careful) : copyBytes(tag, start, size, careful);
+}
+
+void Writer::copyBytes(format::Tag tag, const void* start, std::size_t size, bool careful) {
   const auto* next = static_cast<const unsigned char*>(start);
   while (true) {
     makeRoom();
@@ -195,6 +228,7 @@ void Writer::endInterrupt(std::uint32_t countBefore, bool ranHooks) {
 }
 
 void Writer::forgetAllInChild() {
+  forgetRing();
   for (std::uint32_t i = 0; i < writersUsed; ++i) {
     writers[i].isTaken_ = false;
     writers[i].savedChunk_ = std::exchange(writers[i].chunk_, nullptr);
@@ -202,12 +236,18 @@ void Writer::forgetAllInChild() {
 }
 
 void Writer::restoreInChild(bool isInterrupted) {
-  *slot_ = {{.top = savedStream_.top, .deep = savedStream_.deep}, this};
+  *slot_ = {.stream = {.top = savedStream_.top, .deep = savedStream_.deep},
+            .writer = this,
+            .threadPointer = pthread_self(),
+            .id = id_,
+            .thread = thread_};
   isTaken_ = true;
   if (isShared_) {
     chunk_ = savedChunk_;
     reclaimChunk(chunk_);
+    raiseTo<std::uint32_t>(connection.memory->streamsUsed, slot_ - connection.memory->streams.data() + 1);
   }
+  bytesCharged = bytesBefore_;
   discardsChunk_ = isInterrupted;
   if (isInterrupted) {
     chunk_->streamSlot = kMostStreams;

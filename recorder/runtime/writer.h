@@ -29,13 +29,17 @@ inline std::uint64_t shortRangeWord(format::Tag tag, const volatile void* start,
 /// the limit, as hooks expect.
 class Writer {
  public:
-  /// Never fails: a thread that finds no room gets a writer whose records go nowhere.
+  /// Once. Returns false if there is no room for them.
+  static bool prepare();
+  /// Never fails: a thread that finds no room gets a sink, whose records go nowhere.
   static Writer& create(std::uint32_t thread, std::uint32_t level);
+  static Writer& createSink(std::uint32_t thread, std::uint32_t level);
   static Writer& of(__reel_stream* stream) { return *static_cast<Writer*>(slotOf(*stream).writer); }
   /// Hands over the last chunk, and frees the writer for another thread.
   void retire();
 
   [[nodiscard]] __reel_stream* stream() const { return &slot_->stream; }
+  [[nodiscard]] bool isShared() const { return isShared_; }
   [[nodiscard]] std::uint32_t level() const { return level_; }
   [[nodiscard]] const recorder::Chunk& chunk() const { return *chunk_; }
   /// Also gives the stream back its limit, which hooks take away to bring about a call of the runtime.
@@ -70,6 +74,13 @@ class Writer {
   [[nodiscard]] bool hasLastStamp() const;
   /// A record with the bytes of a range, in as many pieces as it needs. `careful` is for memory that may be unmapped.
   void addBytes(format::Tag tag, const void* start, std::size_t size, bool careful = false);
+  /// The same, where none is secret.
+  void copyBytes(format::Tag tag, const void* start, std::size_t size, bool careful);
+  /// Until the next record, the thread writes no memory.
+  void rest() { slot_->restingAt = stream()->cursor; }
+  [[nodiscard]] std::uint64_t bytesWritten() const {
+    return bytesBefore_ + (stream()->cursor - chunk_->records.data());
+  }
 
   /// A signal handler begins, wherever the thread was. Returns what endInterrupt() needs.
   std::uint32_t beginInterrupt();
@@ -83,7 +94,9 @@ class Writer {
 
   OpenCalls calls;
   std::atomic<std::uint32_t>* heldLock = nullptr;  // of the atomic operation under way
-  bool isJumping = false;  // a call has begun a jump, so a landing finds the stream between records
+  bool isJumping = false;        // a call has begun a jump, so a landing finds the stream between records
+  std::uint32_t switchings = 0;  // that replay has been told of
+  std::uint64_t bytesCharged = 0;
 
  private:
   template <class Record>
@@ -92,6 +105,7 @@ class Writer {
     publish(*stream(), stream()->cursor + sizeof record);
     makeRoom();
   }
+  Writer& begin(std::uint32_t thread, std::uint32_t level);
   void openChunk();
   void closeChunk(format::ChunkEnding ending);
 
@@ -101,6 +115,7 @@ class Writer {
   unsigned char* limit_ = nullptr;
   __reel_stream savedStream_{};
   std::uint64_t lastStamp_ = 0;
+  std::uint64_t bytesBefore_ = 0;  // the chunk
   std::uint32_t id_ = 0;
   std::uint32_t sequence_ = 0;
   std::uint32_t thread_ = 0;

@@ -6,6 +6,8 @@ extern "C" {
 // clang-format off
 #include "reel/format/hooks.h"
 #include "reel/format/cxx_hooks.h"
+#define __REEL_HOOKS 1
+#include "reel.h"
 // clang-format on
 #pragma GCC visibility pop
 }

@@ -4,21 +4,29 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cerrno>
 #include <climits>
 #include <cstdint>
 #include <ctime>
 #include <optional>
+#include <span>
 
 #include "reel/format/records.h"
 #include "shared/hooks.h"
 
 namespace reel::recorder {
+
+inline constexpr long kMillisecondNs = 1'000'000;
+inline constexpr long kSecondNs = 1000 * kMillisecondNs;
+inline constexpr std::uint64_t kPageBytes = 4096;
 
 /// The most threads that record at one time; each level of signal handler counts as one.
 inline constexpr std::uint32_t kMostStreams = 8192;
@@ -36,10 +44,10 @@ inline constexpr std::uint32_t kMostChunks = chunkCountFor(kMostStreams, kMostRi
 enum class ChunkState : std::uint32_t {
   Free,     // nobody
   Filling,  // one thread of the program
-  Full,     // the queue, and then whoever takes it from there
+  Full,     // the ring; or the queue, and then whoever takes it from there
 };
 
-/// The numbers of full chunks, oldest first. Any thread of either process adds and takes.
+/// The numbers of full chunks, oldest first. Any of the program's threads adds, and any of the collector's takes.
 class ChunkQueue {
  public:
   void add(std::uint32_t chunk) {
@@ -78,6 +86,7 @@ struct Chunk {
   std::uint32_t endSite;
   std::uint32_t endDepth;
   std::uint32_t size;  // once it is full; until then the stream's cursor tells
+  std::uint32_t next;  // in its row of the ring
   std::uint64_t startStamp;
   std::uint64_t endStamp;
   std::uint64_t startNs;
@@ -97,7 +106,7 @@ struct Note {
   std::uint64_t value;  // a load bias, a table's hash or an address
   std::uint32_t stream;
   std::uint32_t sequence;
-  std::uint32_t size;
+  std::uint32_t size;          // of the bytes; or a module's flags
   std::array<char, 64> bytes;  // a name, or the first bytes of a thread-local variable
 };
 
@@ -113,21 +122,85 @@ struct Fault {
   std::uint64_t address;
 };
 
+struct Extent {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+/// Once it is full, a new one is joined with its nearest neighbour.
+struct ExtentList {
+  std::uint32_t count;
+  std::array<Extent, 255> extents;
+
+  [[nodiscard]] std::span<const Extent> all() const {
+    return {extents.data(), std::min<std::size_t>(count, extents.size())};
+  }
+};
+
+/// The most functions that `--dump-on-slow` can name.
+inline constexpr std::uint32_t kMostWatches = 4;
+
+/// A stream's latest call of a function that must not be slow.
+struct Watch {
+  std::uint64_t startNs;
+  std::uint32_t function;
+};
+
 struct alignas(64) StreamSlot {
   __reel_stream stream;
   // The runtime's own.
   void* writer;
   unsigned char* calmLimit;  // the limit while the frame on top has no call open; it may be null at any time
+  // For the collector.
+  unsigned char* restingAt;  // while the cursor is here, all of the thread's writes have their records
+  Extent awaited;            // but for these bytes, which the call that it waits in fills
+  std::uint64_t threadPointer;
+  std::uint32_t id;
+  std::uint32_t thread;
+  std::array<Watch, kMostWatches> watches;
+};
+
+/// shared/switches.h has the rules.
+struct FunctionState {
+  std::atomic<std::uint16_t> flags;
+  std::atomic<std::uint16_t> calls;  // of late, under a budget
+};
+
+/// How a thread asks for a dump.
+struct DumpRequest {
+  enum State : std::uint32_t { Idle, Claimed, Posted, Taken };
+  std::atomic<std::uint32_t> state;  // a futex
+  std::uint32_t thread;
+  std::array<char, 256> why;
 };
 
 struct SharedMemory {
   // Written by the collector.
+  std::uint32_t encoding;
   std::int32_t process;
   pthread_mutex_t lifeLock;  // robust, and held by the collector for as long as it lives
   std::atomic<std::uint32_t> isAbandoned;
   alignas(64) std::atomic<std::uint32_t> progress;  // a futex: counts up when a chunk is freed or a note is taken
   std::atomic<std::uint32_t> notesTaken;
   std::atomic<std::uint32_t> idleWorkers;
+  std::uint64_t historyNs;
+  /// A dump is being written, and needs the chunks that start between these stamps.
+  std::atomic<std::uint64_t> pinnedFrom;
+  std::atomic<std::uint64_t> pinnedTo;
+  std::atomic<std::uint64_t> nextDumpNs;    // the rate limit allows none before
+  std::atomic<std::uint32_t> isKeeperFree;  // a futex
+  std::array<char, 1024> throwTypes;        // names, each with a null byte after it
+
+  // Written by both.
+  alignas(64) std::atomic<std::int64_t> credit;  // the bytes that the budget has left
+  std::atomic<std::uint32_t> callQuota;          // without credit, a function is off after so many; 0 for no budget
+  alignas(64) std::atomic<std::uint32_t> switchings;  // counts up before hooks are switched on again
+  std::atomic<std::uint64_t> darkSince;
+  std::atomic<char> isCOff;
+  std::atomic<char> hasThreads;
+  std::atomic<std::uint32_t> lostDumps;
+  std::atomic<std::uint32_t> requests;  // a futex: counts up with each request
+  DumpRequest request;
 
   // Written by the program.
   alignas(64) std::atomic<std::uint32_t> work;  // a futex: counts up when a chunk is full or a note is urgent
@@ -138,8 +211,24 @@ struct SharedMemory {
   std::atomic<std::uint32_t> isDraining;  // otherwise the program fills its oldest chunks again
   std::atomic<std::uint32_t> hasBegun;    // a function that the recording starts from has been entered
   std::atomic<std::uint64_t> lastDroppedStamp;
+  std::atomic<std::uint64_t> lastDroppedNs;
   std::atomic<std::uint32_t> notesPosted;
   std::atomic<std::uint32_t> lostThreads;
+  std::atomic<std::uint32_t> streamsUsed;
+  std::atomic<std::uint32_t> functionCount;
+  std::atomic<std::uint32_t> isRingLocked;
+  std::atomic<std::uint32_t> openScopes;
+  std::atomic<std::uint32_t> endingThread;  // that has begun to exit, or to exec
+  std::atomic<std::uint32_t> hasExited;
+  std::atomic<std::int32_t> keeper;  // the process that holds this one's memory after its end
+  /// What a snapshot needs to know. A forked child starts with its parent's.
+  struct {
+    ExtentList globals;
+    ExtentList shared;  // or lent for good
+    Extent environment;
+    std::uint64_t blockMap;  // the addresses of the tables in shared/shadow.h
+    std::uint64_t secretMap;
+  } layout;
   std::uint64_t address;  // of this memory, in the program
   Fault fault;            // the latest, which a handler may have dealt with
   std::uint32_t isFaultFatal;
@@ -150,10 +239,14 @@ struct SharedMemory {
   std::array<std::atomic<ChunkState>, kMostChunks> states;
   ChunkQueue full;
   std::array<StreamSlot, kMostStreams> streams;
-  /// The collector switches a function's hooks by its entry here.
-  std::array<std::uint32_t, 1U << format::kFunctionIdBits> functionIds;
+  /// A function's hooks are switched by its entry here.
+  std::array<std::atomic<std::uint32_t>, 1U << format::kFunctionIdBits> functionIds;
+  std::array<FunctionState, 1U << format::kFunctionIdBits> functions;
   /// Only the first of these exist, and a process that is short of address space maps fewer still.
   std::array<Chunk, kMostChunks> chunks;
+
+  /// The kernel marks the lock when its owner dies.
+  [[nodiscard]] bool hasCollectorDied() const { return (lifeLock.__data.__lock & FUTEX_OWNER_DIED) != 0; }
 
   static constexpr std::size_t bytesWith(std::uint32_t chunkCount) {
     return sizeof(SharedMemory) - (kMostChunks - chunkCount) * sizeof(Chunk);
@@ -161,8 +254,22 @@ struct SharedMemory {
 };
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);
 
+/// Gives a part of it its pages now. False if tmpfs is full, where a first write would get SIGBUS.
+inline bool populate(const void* start, std::size_t size) {
+  const std::uintptr_t offset = reinterpret_cast<std::uintptr_t>(start) % kPageBytes;
+  return madvise(const_cast<char*>(static_cast<const char*>(start)) - offset, size + offset, MADV_POPULATE_WRITE) ==
+             0 ||
+         errno == EINVAL;  // before Linux 5.14
+}
+
+/// A field that the other process may be writing.
+template <class Word>
+Word peek(const Word& field) {
+  return __atomic_load_n(&field, __ATOMIC_ACQUIRE);
+}
+
 inline void futexWait(const std::atomic<std::uint32_t>& word, std::uint32_t seen, long timeoutNs) {
-  const timespec timeout{0, timeoutNs};
+  const timespec timeout{timeoutNs / kSecondNs, timeoutNs % kSecondNs};
   syscall(SYS_futex, &word, FUTEX_WAIT, seen, &timeout, nullptr, 0);
 }
 
@@ -176,7 +283,7 @@ inline void advance(std::atomic<std::uint32_t>& word, const std::atomic<std::uin
 inline std::uint64_t clockNs(clockid_t clock = CLOCK_MONOTONIC) {
   timespec now{};
   clock_gettime(clock, &now);
-  return now.tv_sec * 1'000'000'000ULL + now.tv_nsec;
+  return now.tv_sec * kSecondNs + now.tv_nsec;
 }
 
 }  // namespace reel::recorder

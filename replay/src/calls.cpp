@@ -24,6 +24,7 @@ class CallGatherer : public CallObserver {
     CallNode node;
     std::vector<Pending> arguments;
     std::optional<Pending> result;
+    bool isOff = false;
   };
 
   CallGatherer(Engine& engine, Moment start, std::size_t most) : engine_(engine), start_(start), most_(most) {}
@@ -67,6 +68,15 @@ class CallGatherer : public CallObserver {
     std::uint64_t bits = 0;
     std::memcpy(&bits, result, sizeof bits);
     close(call.resultType, View::fromBits(engine_.types->of(*open_.back().module, call.resultType), bits), at);
+  }
+
+  void skipped(const std::string& name, Progress at) override {
+    dropFrom(at.depth, true);
+    const Moment moment = engine_.index->timeline().momentOf(chunk_, std::max(at.step, 1U) - 1);
+    if (moment < start_ || calls.size() == most_ || !engine_.index->instantAt(chunk_, at)) return;
+    add({.moment = moment, .text = name, .isUnrecorded = true}, {}).isOff = true;
+    calls.back().node.hasReturned = true;
+    open_.pop_back();
   }
 
   void entered(const Function& function, Progress at) override {
@@ -121,7 +131,7 @@ class CallGatherer : public CallObserver {
   Value valueOf(const Module& module, format::TypeIndex index, Slots slots, format::Slot slot) {
     const Type& type = engine_.types->of(module, index);
     if (slot == format::kNoSlot) return View::without(type, {Certainty::NotRecorded});
-    return isKnown(slots[slot]) ? View::fromBits(type, slots[slot]) : View::without(type, {Certainty::Undefined});
+    return isKnown(slots[slot]) ? View::fromBits(type, slots[slot]) : View::without(type, markOf(slots[slot]));
   }
 
   Engine& engine_;
@@ -146,7 +156,7 @@ std::vector<CallNode> callsFrom(const Recording& recording, Moment start, std::s
   for (CallGatherer::Call& call : gatherer.calls) {
     if (call.result) call.node.result = textOf(*call.result);
     if (call.node.isUnrecorded) {
-      std::vector<std::string> arguments;
+      std::vector<std::string> arguments(call.isOff ? 1 : 0, "...");
       std::ranges::transform(call.arguments, std::back_inserter(arguments), textOf);
       call.node.text += fmt::format("({})", fmt::join(arguments, ", "));
     } else if (const auto state = State::at(recording, call.node.moment); state && call.node.moment < recording.end()) {

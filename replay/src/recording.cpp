@@ -19,6 +19,7 @@ Result<std::unique_ptr<Engine>> openEngine(const std::filesystem::path& path, co
       error.message = fmt::format("cannot open {}: {}", path.string(), error.message);
     return tl::unexpected(std::move(error));
   };
+  if (const auto added = engine->dump->addSymbols(options.symbols); !added) return inFile(added.error());
   auto entries = entriesOfProcess(*engine->dump, options.pid);
   if (!entries) return inFile(entries.error());
   engine->entries = std::move(*entries);
@@ -29,7 +30,7 @@ Result<std::unique_ptr<Engine>> openEngine(const std::filesystem::path& path, co
                             IndexFile(path, engine->entries.chosen, engine->entries.chunks.size()), options.progress);
   if (!index) return inFile(index.error());
   engine->index = std::move(*index);
-  engine->memory = std::make_unique<Memory>(*engine->program, *engine->index);
+  engine->memory = std::make_unique<Memory>(engine->entries, *engine->program, *engine->index);
   engine->types = std::make_unique<Types>(*engine->program);
   return engine;
 }
@@ -50,6 +51,33 @@ std::vector<ThreadSummary> threadsOf(const Engine& engine) {
   return threads;
 }
 
+std::vector<FunctionWithoutHooks> functionsOff(const Engine& engine) {
+  constexpr std::array kCauses{"--off names it", "the program or reel ctl switched it off",
+                               "it was over the budget, and is sampled", "it has no checks for secrets"};
+  std::map<std::tuple<const Source*, std::uint32_t, std::string_view>, FunctionWithoutHooks> byPlace;
+  for (const auto& [id, cause] : engine.entries.coverage.off) {
+    const Function* function = engine.program->functionWithId(id);
+    if (function == nullptr || static_cast<std::size_t>(cause) >= kCauses.size()) continue;
+    const Location location{function->module->sources[function->table->file], function->table->line,
+                            function->table->name};
+    byPlace.try_emplace({location.source, location.line, location.function}, location,
+                        kCauses[static_cast<std::size_t>(cause)]);
+  }
+  std::vector<FunctionWithoutHooks> functions;
+  functions.reserve(byPlace.size());
+  for (auto& [place, function] : byPlace) functions.push_back(std::move(function));
+  return functions;
+}
+
+std::uint64_t windowStartNs(const Engine& engine) {
+  const auto& segments = engine.index->segments();
+  const std::uint64_t dropped = engine.entries.lastDroppedStamp;
+  const auto first = std::ranges::find_if(
+      segments, [&](const Segment& segment) { return segment.chunk != kNoChunk && segment.from >= dropped; });
+  return dropped == 0 ? engine.entries.start->startNs
+                      : std::min((first != segments.end() ? *first : segments.back()).startNs, segments.back().startNs);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Recording>> Recording::open(const std::filesystem::path& dump, const OpenOptions& options) {
@@ -65,6 +93,8 @@ Recording::Recording(std::unique_ptr<Engine> engine) : engine_(std::move(engine)
               .process = entries.chosen,
               .steps = timeline.stepCount(),
               .durationNs = timeline.segments().back().startNs - entries.start->startNs,
+              .windowNs = timeline.segments().back().startNs - windowStartNs(*engine_),
+              .startNs = entries.start->startNs,
               .startOfDayNs = entries.start->startOfDayNs,
               .dumpBytes = engine_->dump->size(),
               .chunks = entries.chunks.size(),
@@ -80,11 +110,10 @@ Recording::Recording(std::unique_ptr<Engine> engine) : engine_(std::move(engine)
   for (const Module& module : engine_->program->modules()) {
     for (const format::Unrewritten& left : module.table->unrewritten)
       summary_.unrewritten.push_back({{module.sources[left.file], left.line, left.name}, left.reason});
-    for (const std::uint32_t index : module.entry->off) {
-      const format::Function& off = module.table->functions[index];
-      summary_.switchedOff.push_back({{module.sources[off.file], off.line, off.name}});
-    }
   }
+  summary_.switchedOff = functionsOff(*engine_);
+  summary_.samples = entries.samples;
+  for (const format::SnapshotEntry* part : entries.snapshot) summary_.snapshotBytes += part->bytes.size;
 }
 
 Recording::~Recording() = default;
@@ -146,9 +175,17 @@ std::uint32_t Summary::signal() const {
   return end ? end->signal : 0;
 }
 
+bool Summary::endsOfNote() const { return processes[process].end && processes[process].end->isOfNote(); }
+
 std::string Summary::ending() const {
   const auto& end = processes[process].end;
   if (!end) return "unknown: the dump was cut short";
+  if (!end->trigger.empty()) {
+    const std::string quoted = fmt::format("{:?}", end->trigger);
+    return "a dump while it ran on, for " + quoted.substr(1, quoted.size() - 2);
+  }
+  if (end->wasKilled) return "a signal that only its parent knows, such as SIGKILL";
+  if (end->cutStamp != 0) return "the end of the recording, while it ran on";
   if (end->signal == 0) return end->exitCode >= 0 ? fmt::format("exit status {}", end->exitCode) : "exit or exec";
   const char* name = sigabbrev_np(static_cast<int>(end->signal));
   std::string text = name != nullptr ? fmt::format("SIG{} ({})", name, sigdescr_np(static_cast<int>(end->signal)))

@@ -31,10 +31,10 @@ Result<State> State::at(const Recording& recording, Moment moment, std::uint32_t
   if (moment > recording.end()) return noAnswer("there is no step @{}", moment.step);
   Engine& engine = recording.engine();
   const std::uint32_t chosen = thread != 0 ? thread : recording.threadOf(moment);
-  ThreadStack stack(*engine.index, moment, chosen);
+  ThreadStack stack(engine, moment, chosen);
   // After main has returned there is no frame to show, so the end is the last step.
   if (stack.depth() == 0 && thread == 0 && moment == recording.end() && moment.step != 0 &&
-      recording.summary().signal() == 0) {
+      !recording.summary().endsOfNote()) {
     return at(recording, {moment.step - 1});
   }
   return State(

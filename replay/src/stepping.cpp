@@ -42,7 +42,7 @@ std::optional<Moment> step(const Recording& recording, Moment from, Stride strid
       if (candidate.depth <= limit && isStop(candidate)) return Moment{segment.step + offset};
     }
   }
-  const bool endsHere = isForward && recording.summary().signal() != 0 && recording.threadOf(recording.end()) == thread;
+  const bool endsHere = isForward && recording.summary().endsOfNote() && recording.threadOf(recording.end()) == thread;
   return endsHere ? std::optional(recording.end()) : std::nullopt;
 }
 

@@ -2,7 +2,9 @@
 
 namespace reel::replay {
 
-ThreadStack::ThreadStack(Index& index, Moment moment, std::uint32_t thread) : index_(index) {
+ThreadStack::ThreadStack(const Engine& engine, Moment moment, std::uint32_t thread)
+    : index_(*engine.index), snapshot_(engine.memory->snapshot()) {
+  Index& index = index_;
   const std::uint32_t current = index.timeline().segmentOfStep(moment.step);
   std::uint32_t below = UINT32_MAX;  // the next level outwards is lower than this
   for (std::uint32_t number = current + 1; below != 0 && number-- > 0;) {
@@ -47,12 +49,31 @@ bool ThreadStack::fetchOuterFrames(Level& level) {
         index_.timeline().segmentsOf(chunk).empty())
       return false;
     if (index_.summaries()[chunk].missingAtEnd >= wanted) continue;
-    level = {stackAtEndOf(index_.segments()[index_.timeline().segmentsOf(chunk).back()]), chunk};
-    if (level.stack.missing >= wanted || level.stack.missing + level.stack.frames.size() < wanted) return false;
+    Stack stack = stackAtEndOf(index_.segments()[index_.timeline().segmentsOf(chunk).back()]);
+    if (stack.missing >= wanted || stack.missing + stack.frames.size() < wanted) return false;
+    level = {std::move(stack), chunk};
     level.stack.frames.resize(wanted - level.stack.missing);
     return true;
   }
   return false;
+}
+
+// Only where the frames never run again, and so are as they were then.
+bool ThreadStack::fetchFromSnapshot(Level& level) const {
+  const std::uint32_t wanted = level.stack.missing;
+  const format::ChunkEntry& first = index_.entryOf(level.chunk);
+  std::uint32_t chunk = level.chunk;
+  for (; chunk < index_.summaries().size() && index_.entryOf(chunk).stream == first.stream; ++chunk) {
+    const ChunkSummary& summary = index_.summaries()[chunk];
+    if (index_.entryOf(chunk).sequence - first.sequence != chunk - level.chunk || !summary.damage.empty() ||
+        summary.missingAtEnd < wanted || summary.shallowestDepth <= wanted)
+      return false;
+  }
+  const format::ChunkEnding ending = index_.entryOf(chunk - 1).ending;
+  if (ending != format::ChunkEnding::Open && ending != format::ChunkEnding::Faulted) return false;
+  level.stack.frames = snapshot_.framesOf(first.stream, wanted);
+  level.stack.missing -= level.stack.frames.size();
+  return !level.stack.frames.empty();
 }
 
 const ThreadStack::Item* ThreadStack::frame(std::size_t number) {
@@ -64,7 +85,7 @@ const ThreadStack::Item* ThreadStack::frame(std::size_t number) {
       level.stack.frames.pop_back();
     } else if (level.stack.missing == 0) {
       levels_.pop_front();
-    } else if (!fetchOuterFrames(level)) {
+    } else if (!fetchOuterFrames(level) && !fetchFromSnapshot(level)) {
       levels_.clear();
     }
   }

@@ -2,12 +2,12 @@
 
 #include <deque>
 
-#include "index/index.h"
+#include "engine.h"
 
 namespace reel::replay {
 
 /// One thread's frames at a moment, signal handlers and what they interrupted included. Outer frames that the moment's
-/// chunk lacks are fetched from earlier chunks, only when they are asked for.
+/// chunk lacks are fetched from earlier chunks or the snapshot, only when they are asked for.
 class ThreadStack {
  public:
   struct Item {
@@ -15,7 +15,7 @@ class ThreadStack {
     bool isSignalHandler = false;
   };
 
-  ThreadStack(Index& index, Moment moment, std::uint32_t thread);
+  ThreadStack(const Engine& engine, Moment moment, std::uint32_t thread);
 
   /// Counts from the innermost. Null past the outermost, or past a gap.
   const Item* frame(std::size_t number);
@@ -29,8 +29,10 @@ class ThreadStack {
   };
   Stack stackAtEndOf(const Segment& segment);
   bool fetchOuterFrames(Level& level);
+  bool fetchFromSnapshot(Level& level) const;
 
   Index& index_;
+  const Snapshot& snapshot_;
   std::deque<Level> levels_;  // the innermost first; emptied into items_
   std::deque<Item> items_;
   std::size_t depth_ = 0;

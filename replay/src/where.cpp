@@ -20,16 +20,6 @@ std::optional<std::uint64_t> numberIn(std::string_view text) {
   return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
-std::optional<double> durationNsIn(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
-  const std::string_view unit = text.substr(std::min(text.find_first_not_of(' ', end - text.begin()), text.size()));
-  const std::map<std::string_view, double> units{{"ns", 1},  {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
-                                                 {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}};
-  return error == std::errc() && std::isfinite(number) && units.contains(unit) ? std::optional(number * units.at(unit))
-                                                                               : std::nullopt;
-}
-
 /// Without a zone it is local time.
 std::optional<double> timeOfDayNsIn(const std::string& text, std::uint64_t startOfDayNs) {
   std::tm parts{.tm_isdst = -1};
@@ -115,8 +105,18 @@ Result<Moment> resolveHit(const Recording& recording, std::string_view where) {
 
 }  // namespace
 
+std::optional<double> durationNsIn(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  const std::string_view unit = text.substr(std::min(text.find_first_not_of(' ', end - text.begin()), text.size()));
+  const std::map<std::string_view, double> units{{"ns", 1},  {"us", 1e3},   {"µs", 1e3},  {"ms", 1e6},
+                                                 {"s", 1e9}, {"min", 60e9}, {"h", 3600e9}};
+  return error == std::errc() && std::isfinite(number) && units.contains(unit) ? std::optional(number * units.at(unit))
+                                                                               : std::nullopt;
+}
+
 Moment defaultMoment(const Recording& recording) {
-  return recording.summary().signal() != 0 ? recording.end() : Moment{0};
+  return recording.summary().endsOfNote() ? recording.end() : Moment{0};
 }
 
 Result<Moment> resolveMoment(const Recording& recording, std::string_view where) {
@@ -124,7 +124,7 @@ Result<Moment> resolveMoment(const Recording& recording, std::string_view where)
   if (where == "start") return Moment{0};
   if (where == "end") return recording.end();
   if (where == "crash") {
-    if (summary.signal() == 0) return noAnswer("the program did not crash; its end: {}", summary.ending());
+    if (!summary.endsOfNote()) return noAnswer("the program did not crash; its end: {}", summary.ending());
     return recording.end();
   }
   if (where.starts_with('@')) {

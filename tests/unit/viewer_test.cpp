@@ -29,7 +29,7 @@ class Viewer : public testing::Test {
     window.show();
     window.activateWindow();
     ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
-    cursor.open(workshop / "run.reel", std::nullopt, "");
+    cursor.open(workshop / "run.reel", {}, "");
     settle();
   }
 

@@ -30,7 +30,7 @@ void saveWhenLoaded(reel::viewer::Cursor& cursor, QWidget& window, const QString
 
 int main(int argc, char** argv) {
   QCommandLineParser parser;
-  parser.addOptions({{"at", "", "WHERE"}, {"pid", "", "PID"}, {"screenshot", "", "PNG"}});
+  parser.addOptions({{"at", "", "WHERE"}, {"pid", "", "PID"}, {"screenshot", "", "PNG"}, {"symbols", "", "PATH"}});
   if (!parser.parse({argv, argv + argc}) || parser.positionalArguments().size() != 1) {
     return complain(reel::badInput("run the viewer as `reel view DUMP`").value());
   }
@@ -53,8 +53,10 @@ int main(int argc, char** argv) {
     if (cursor.recording() == nullptr || !screenshot.isEmpty()) std::quick_exit(complain(error));
   });
   window.show();
-  cursor.open(dump, parser.isSet("pid") ? std::optional(parser.value("pid").toUInt()) : std::nullopt,
-              parser.value("at"));
+  reel::replay::OpenOptions options;
+  if (parser.isSet("pid")) options.pid = parser.value("pid").toUInt();
+  for (const QString& place : parser.values("symbols")) options.symbols.emplace_back(place.toStdString());
+  cursor.open(dump, options, parser.value("at"));
   if (!screenshot.isEmpty()) saveWhenLoaded(cursor, window, screenshot);
   return QApplication::exec();
 }

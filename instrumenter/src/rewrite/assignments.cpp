@@ -1,3 +1,5 @@
+#include <llvm/Support/SaveAndRestore.h>
+
 #include "rewrite/function_rewriter.h"
 
 namespace reel::instrumenter {
@@ -34,6 +36,7 @@ Value FunctionRewriter::assignment(const BinaryOperator* node, Use use) {
   const Expr* right = node->getRHS();
   const bool isGcc = unit_.options().compiler == Compiler::Gcc;
   const bool isRecord = node->getType()->isRecordType() && !left->getType()->isAtomicType();
+  const llvm::SaveAndRestore hiding(hidesResults_, hidesResults_ || unit_.secrets().areNamedIn(left));
   std::optional<Place> target;
   const auto evaluateTarget = [&] {
     if (!target) target = place(left);

@@ -101,17 +101,21 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
   const bool isOwn =
       invocation.callee != nullptr && invocation.callee->isDefined() && !unit_.isLibraryFunction(*invocation.callee);
   const Passing passing = isOwn ? unit_.passingOf(*invocation.callee) : Passing();
+  const bool isSecret = unit_.secrets().isSecret(invocation.callee);
   const bool isUnexpected = passing.arguments && !passArguments(invocation);
   std::vector<std::string> texts;
   for (Value& argument : invocation.arguments) {
     const bool namesFunctions = call.callee == "__builtin_tgmath";  // they must stay names
-    const bool isNeeded = !isOwn && call.kind != CallKind::Runtime && !namesFunctions;
+    const bool isNeeded = !isOwn && !isSecret && call.kind != CallKind::Runtime && !namesFunctions;
     call.arguments.push_back(argumentFor(argument, isNeeded));
     texts.push_back(argument.text);
   }
 
   for (const Value& argument : invocation.arguments) {  // a struct may carry pointers
-    const std::uint64_t size = argument.type->isRecordType() && !isOwn ? types_.sizeOf(argument.type).value_or(0) : 0;
+    const std::uint64_t size =
+        argument.type->isRecordType() && !isOwn && !isSecret && !unit_.secrets().areInvolvedIn(argument.type)
+            ? types_.sizeOf(argument.type).value_or(0)
+            : 0;
     for (std::uint64_t offset = 0; offset + sizeof(void*) <= std::min(size, kLargestScannedArgument);
          offset += sizeof(void*)) {
       const std::string word =
@@ -146,10 +150,12 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
     call.writes = invocation.effects->writes;
   }
   if (call.kind == CallKind::Indirect) addIndirectEffects(invocation, result, text);
+  hideWrites(invocation, text);
 
   const auto shape = types_.shapeOf(type);
-  const bool takesResult = passing.result && use == Use::Value;
-  const bool recordsResult = shape && !takesResult && (use == Use::Value || !isOwn);
+  const bool takesResult = passing.result && use == Use::Value && !hidesResults_;
+  const bool hidesResult = shape && (isSecret || hidesResults_);
+  const bool recordsResult = shape && !takesResult && !hidesResult && (use == Use::Value || !isOwn);
   if (recordsResult) call.resultType = types_.indexOf(type);
   if (takesResult) {
     text.passedResult = wordsText(result, type);
@@ -158,7 +164,20 @@ Value FunctionRewriter::recordedCall(Invocation invocation, Use use) {
   out_.setPosition(unit_.positionOf(node->getExprLoc()));
   out_.call(std::move(call), text);
   if (std::size_t word = 0; takesResult) return takePassed(result, type, word);
+  if (hidesResult && isSecret) return {result, out_.redacted(), type};
   return {result.empty() ? "((void)0)" : result, recordsResult ? out_.record(result, *shape) : Operand(), type};
+}
+
+/// What a library writes when it is given a secret may be a copy of it.
+void FunctionRewriter::hideWrites(const Invocation& invocation, CallText& text) const {
+  const Secrets& secrets = unit_.secrets();
+  const auto isSecret = [&](const Expr* operand) {
+    return secrets.areNamedIn(operand) || secrets.areInvolvedIn(operand->IgnoreParenCasts()->getType());
+  };
+  if (!hidesResults_ && llvm::none_of(invocation.operands, isSecret)) return;
+  for (std::string* effects : {&text.after, text.ifUnrecorded ? &*text.ifUnrecorded : nullptr}) {
+    if (effects != nullptr && !effects->empty()) *effects = "__reel_hiding(1);" + *effects + "__reel_hiding(0);";
+  }
 }
 
 std::string FunctionRewriter::recaptureText(const Invocation& invocation) {

@@ -1,5 +1,6 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/TypeLoc.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "rewrite/function_rewriter.h"
 #include "rewrite/unsupported.h"
@@ -48,7 +49,7 @@ FunctionRewriter::FunctionRewriter(Unit& unit, const FunctionDecl& declaration)
       locals_(declaration, types_),
       out_(function_,
            {.guarded = unit.formOf(declaration) == Form::Guarded,
-            .audit = unit.options().audit,
+            .audit = unit.options().audit && !unit.secrets().areChecked(),
             .optimises = unit.options().optimises,
             // Their debug information would take a tenth of the build.
             .own = unit.options().compiler == Compiler::Clang ? "__attribute__((__nodebug__)) " : ""},
@@ -165,7 +166,7 @@ void FunctionRewriter::leaveTo(Scope target) {
       const FunctionDecl& callee = *cleanup->getFunctionDecl();
       out_.setScope(local->index, objects);
       out_.cleanupCall(
-          {.kind = kindOf(callee, nullptr),
+          {.kind = callee.getName() == "__reel_close_scope" ? format::CallKind::Contained : kindOf(callee, nullptr),
            .callee = callee.getNameAsString(),
            .arguments = {{types_.indexOf(ast_.getPointerType(local->declaration->getType())), local->slot, true}}});
     }
@@ -191,10 +192,16 @@ void FunctionRewriter::locate(const Local& local) {
 
 /// Returns false for an object whose bytes have yet to be recorded.
 bool FunctionRewriter::initialize(const Local& local, const Value& initial, bool isLocated) {
-  const Place own = placeOf(local);
+  Place own = placeOf(local);
   if (local.isInSlots()) return assignSlots(own, initial), true;
   if (!isLocated) out_.forgetInReplay(local.slot);
   locate(local);
+  if (unit_.secrets().areChecked()) {
+    out_.hook(fmt::format("__reel_unmark(&{0},sizeof {0});", own.object));
+    own.isSecret = unit_.secrets().isSecret(local.declaration);
+    markSecrets(own);
+    return false;
+  }
   const auto shape = types_.shapeOf(own.type);
   if (!shape || initial.operand.isOpaque()) return storeFields(own, initial);
   out_.audit(initial.operand, own.object, *shape);
@@ -285,6 +292,7 @@ void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator,
   if (isSeenEarly) forget({&local});
   enterScope(local.index);
   initializing_.push_back(&local);
+  const llvm::SaveAndRestore hiding(hidesResults_, hidesResults_ || unit_.secrets().isSecret(&variable));
   Value initial{.type = variable.getType()};
   if (initializer != nullptr && !types_.wordsOf(variable.getType()).empty() && !isa<InitListExpr>(initializer)) {
     const std::string text = enclosed([&] { return (initial = value(initializer)).text; });

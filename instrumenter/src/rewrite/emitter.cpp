@@ -295,6 +295,26 @@ void Emitter::store(Address address, Operand value, Shape shape) {
       {.op = Op::Store, .type = shape.scalar, .a = base, .b = slotOf(value), .imm = address.offset});
 }
 
+Slot Emitter::askIfSecret(std::string_view pointer, Shape shape) {
+  return write(fmt::format("__reel_has_secrets&&__reel_hides({},{})", pointer, sizeOf(shape.scalar)), {Scalar::U8});
+}
+
+Operand Emitter::loadUnlessSecret(Address address, std::string_view pointer, std::string_view value, Shape shape) {
+  const Slot flag = askIfSecret(pointer, shape);
+  const Operand loaded = load(address, fmt::format("__rc[{}]?0:{}", flag, value), shape);
+  function_.code.push_back({.op = Op::Conceal, .to = loaded.slot, .a = function_.code.back().a, .b = flag});
+  return loaded;
+}
+
+void Emitter::storeUnlessSecret(Address address, std::string_view pointer, Operand value, std::string_view text,
+                                Shape shape) {
+  const Slot flag = askIfSecret(pointer, shape);
+  const Operand stored = value.isOpaque() ? record(fmt::format("__rc[{}]?0:{}", flag, text), shape)
+                                          : define({.op = Op::Move, .a = slotOf(value)});
+  function_.code.push_back({.op = Op::Conceal, .to = stored.slot, .b = flag});
+  store(address, stored, shape);
+}
+
 Slot Emitter::recordBlock(std::string_view pointer, unsigned size) {
   const Slot offset = reserve(size);
   // A compiler that knew the pointer could make up the bytes of padding, in place of copying them.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "reel/format/module_table.h"
+#include "reel/format/records.h"
 
 namespace reel::instrumenter {
 
@@ -146,6 +147,10 @@ class Emitter {
   void catchUp();
   Operand load(Address address, std::string_view value, Shape shape);
   void store(Address address, Operand value, Shape shape);
+  /// The same two, where the memory may be secret. `pointer` is C for its address.
+  Operand loadUnlessSecret(Address address, std::string_view pointer, std::string_view value, Shape shape);
+  void storeUnlessSecret(Address address, std::string_view pointer, Operand value, std::string_view text, Shape shape);
+  Operand redacted() { return Operand::inSlot(slotOf(Operand::constant(format::kRedacted))); }
   /// Records bytes of memory as they are now, and returns their offset in the record.
   format::Slot recordBlock(std::string_view pointer, unsigned size);
   /// Writes bytes of the open record to memory. While hooks are off, `otherwise` runs in its place.
@@ -214,6 +219,7 @@ class Emitter {
   void open();
   format::Slot reserve(unsigned bytes);
   format::Slot write(std::string_view text, Shape shape);
+  format::Slot askIfSecret(std::string_view pointer, Shape shape);
   /// Returns the statements that pass the record.
   std::string close();
   void use(Label label);

@@ -199,6 +199,9 @@ Value FunctionRewriter::cast(const CastExpr* node) {
   }
   Value result = value(operand, type->isVoidType() ? Use::Discarded : Use::Value);
   if (type->isVoidType()) return {"((void)0)", {}, type};
+  if (node->getCastKind() == CK_BitCast && result.type->isPointerType() &&
+      !unit_.secrets().partsOf(result.type->getPointeeType()).empty())
+    markSecrets({.object = "(*" + result.text + ")", .type = result.type->getPointeeType()});
   result.operand =
       node->getCastKind() == CK_NullToPointer ? Operand::constant(0) : converted(result.operand, result.type, type);
   if (!ast_.hasSameUnqualifiedType(result.type, type)) result.fields.clear();

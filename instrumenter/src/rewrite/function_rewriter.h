@@ -36,6 +36,7 @@ struct Place {
   std::uint64_t partBytes = 0;          // those that hold the part
   const clang::FieldDecl* bitField = nullptr;
   bool isNamed = false;  // reached through no pointer, so it is no device register
+  bool isSecret = false;
 };
 
 /// Writes the hooked body of one function. Each expression becomes a run of simple statements, in the order in which
@@ -176,6 +177,8 @@ class FunctionRewriter {
   Value atomically(const Place& place, std::string_view operation, bool writes);
   void copy(const Place& to, const Place& from);
   void captureStore(const Place& place);
+  /// `isRead`: a secret pointer has its value, and what it leads to is secret too.
+  void markSecrets(const Place& place, bool isRead = false);
   [[nodiscard]] std::uint64_t bytesOf(const Place& place) const;
 
   // calls.cpp
@@ -183,6 +186,7 @@ class FunctionRewriter {
   Value recordedCall(Invocation invocation, Use use);
   format::CallKind kindOf(const clang::FunctionDecl& callee, const Effects* effects);
   format::Argument argumentFor(Value& value, bool isNeeded);
+  void hideWrites(const Invocation& invocation, CallText& text) const;
   std::string recaptureText(const Invocation& invocation);
   void addEffects(const Invocation& invocation, std::string_view result, CallText& text);
   void addIndirectEffects(const Invocation& invocation, std::string_view result, CallText& text);
@@ -238,6 +242,7 @@ class FunctionRewriter {
   llvm::DenseMap<const Stmt*, Disturbance> disturbances_;
   llvm::DenseMap<const Expr*, Value> boundValues_;
   llvm::DenseMap<const Expr*, Interlude> interludes_;
+  bool hidesResults_ = false;  // while the value for a secret is evaluated
   CallSet tailCalls_;
   const Expr* forcedTailCall_ = nullptr;
   std::string tailDeclarations_;

@@ -49,6 +49,7 @@ std::string cxxHookPrelude(bool isCxx14) {
   replace("CONSTEXPR14", isCxx14 ? "constexpr" : "");
   replace("KLINKED", number(format::Reach::Linked));
   replace("KEXPECTED", number(format::NoteKind::Expected));
+  replace("KGUESS", number(format::SecretKind::Guess));
   replace("KCOUNT", number(format::NoteKind::Count));
   return text;
 }

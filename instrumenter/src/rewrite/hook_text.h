@@ -15,6 +15,13 @@ inline constexpr std::string_view kTakeFrameBack = "if(__rN)__rT->top=__rK->h.pa
 /// Sends the next entry or return to the runtime, which records the words that are passed.
 inline constexpr std::string_view kUnexpected = "if(__reel_current->limit)__reel_current->limit=0;";
 
+/// Declares what keeps a secret function, and all that it calls, out of the records.
+inline constexpr std::string_view kMute =
+    "__attribute__((__cleanup__(__reel_unmute))) void*__rq=__reel_mute(__builtin_frame_address(0));";
+inline constexpr std::string_view kMuteInCxx =
+    "__attribute__((__cleanup__(__reel_unmutes))) "
+    "void*__rq=__reel::on()?__reel_mute(__builtin_frame_address(0)):nullptr;";
+
 /// Moves the cursor past a record of that size, with a compiler barrier on both sides.
 std::string publish(unsigned bytes);
 

@@ -124,7 +124,7 @@ Storage Locals::storageOf(const VarDecl& variable) const {
   // After longjmp, only a variable in memory is sure to have the value that was last recorded.
   const bool isDerivable = !types_.wordsOf(variable.getType()).empty() && !callsSetjmp_ &&
                            !variable.getType().isVolatileQualified() && !addressTaken_.contains(&variable) &&
-                           !variable.hasAttr<CleanupAttr>();
+                           !variable.hasAttr<CleanupAttr>() && !types_.secrets().isSecret(&variable);
   return !isDerivable ? Storage::Object : fits ? Storage::Slot : Storage::Fields;
 }
 

@@ -56,7 +56,10 @@ Place FunctionRewriter::place(const Expr* node) {
 }
 
 Place FunctionRewriter::variablePlace(const VarDecl& variable) {
-  Place result{.object = variable.getNameAsString(), .type = variable.getType(), .isNamed = true};
+  Place result{.object = variable.getNameAsString(),
+               .type = variable.getType(),
+               .isNamed = true,
+               .isSecret = unit_.secrets().isSecret(&variable)};
   if (!variable.hasLocalStorage()) {
     out_.hook(unit_.locateText(variable));
     result.address = {out_.global(unit_.globalIndex(variable))};
@@ -84,6 +87,7 @@ Place FunctionRewriter::memberPlace(const MemberExpr* node) {
   if (field->getParent()->isInvalidDecl()) throw Unsupported("it uses a struct that Clang cannot parse");
   const std::uint64_t bitOffset = ast_.getFieldOffset(field);
   result.type = node->getType();
+  result.isSecret = result.isSecret || unit_.secrets().isSecret(field) || unit_.secrets().isSecret(*node->getBase());
   result.skipped += static_cast<std::int64_t>(bitOffset / 8);
   if (field->isBitField()) {
     result.part = "." + field->getNameAsString();
@@ -139,6 +143,7 @@ Place FunctionRewriter::literalPlace(const CompoundLiteralExpr* node) {
 Value FunctionRewriter::addressOf(const Place& place, QualType type) {
   if (place.slotVariable != nullptr || !place.part.empty())
     throw Unsupported("it takes an address that Reel cannot follow");
+  markSecrets(place);
   return {"(&" + place.object + ")", out_.resolve(bytesAt(place)), type};
 }
 
@@ -146,7 +151,16 @@ std::uint64_t FunctionRewriter::bytesOf(const Place& place) const {
   return place.part.empty() ? types_.sizeOf(place.type).value_or(0) : place.partBytes;
 }
 
+void FunctionRewriter::markSecrets(const Place& place, bool isRead) {
+  if (!unit_.secrets().exist() || place.slotVariable != nullptr || (place.type->isIncompleteType() && !place.isSecret))
+    return;
+  const std::string size = bytesOf(place) != 0 ? std::to_string(bytesOf(place)) : "sizeof " + place.object;
+  out_.hook(unit_.secrets().markText(pointerTo(place), size, place.type, place.isSecret,
+                                     isRead ? Secrets::kindOf(place.type) : format::SecretKind::Bytes, ";"));
+}
+
 Value FunctionRewriter::atomically(const Place& place, std::string_view operation, bool writes) {
+  markSecrets(place);
   const std::string name = out_.newName();
   const std::uint64_t size = bytesOf(place);
   out_.runtimeCall({.before = fmt::format("__reel_atomic_begin(&{},{});", place.object, size),
@@ -167,6 +181,13 @@ Value FunctionRewriter::load(const Place& place) {
   out_.audit(place.address, "&" + place.object);
   Value result{out_.temporary(promoted(place, textOf(place))), {}, type};
   const auto shape = types_.shapeOf(type);
+  if (unit_.secrets().areChecked()) {
+    markSecrets(place, true);
+    if (shape && place.part.empty())
+      result.operand = out_.loadUnlessSecret(bytesAt(place), pointerTo(place), result.text, *shape);
+    if (shape && !place.part.empty() && place.isSecret) result.operand = out_.redacted();
+    return result;
+  }
   if (shape && place.part.empty()) {
     result.operand = out_.load(bytesAt(place), result.text, *shape);
     return result;
@@ -198,7 +219,11 @@ Value FunctionRewriter::store(const Place& place, const Value& value, Use use) {
   } else {
     out_.put("{};", assignment);
   }
-  if (isScalar) {
+  if (isScalar && unit_.secrets().areChecked()) {
+    markSecrets(place);
+    out_.storeUnlessSecret(bytesAt(place), pointerTo(place), result.operand, result.text, *shape);
+    if (place.isSecret) result.operand = out_.redacted();
+  } else if (isScalar) {
     out_.audit(result.operand, result.text, *shape);
     if (result.operand.isOpaque()) result.operand = out_.record(result.text, *shape);
     out_.store(bytesAt(place), result.operand, *shape);
@@ -217,8 +242,12 @@ void FunctionRewriter::copy(const Place& to, const Place& from) {
   const std::uint64_t size = bytesOf(to);
   const std::string assignment = fmt::format("{}={};", to.object, from.object);
   out_.mayFault();
-  if (size == 0 || size > Emitter::kLargestInlineBlock || to.type.isVolatileQualified()) {
+  if (size == 0 || size > Emitter::kLargestInlineBlock || to.type.isVolatileQualified() ||
+      unit_.secrets().areChecked()) {
     out_.put("{}", assignment);
+    markSecrets(from);
+    if (unit_.secrets().areChecked())
+      out_.hook(fmt::format("__reel_spreads({},{},{});", pointerTo(to), pointerTo(from), size));
     captureStore(to);
     return;
   }
@@ -231,9 +260,10 @@ void FunctionRewriter::copy(const Place& to, const Place& from) {
 void FunctionRewriter::captureStore(const Place& place) {
   const std::uint64_t size = bytesOf(place);
   if (size == 0) return;
+  markSecrets(place);
   if (mayBeDevice(place)) {
     out_.range(Op::Clobber, out_.resolve(bytesAt(place)), Operand::constant(size));
-  } else if (size > Emitter::kLargestInlineBlock) {
+  } else if (size > Emitter::kLargestInlineBlock || unit_.secrets().areChecked()) {
     out_.runtimeCall({.after = fmt::format("__reel_writes({},{});", pointerTo(place), size)});
   } else {
     out_.accessBlock(Op::StoreBlock, bytesAt(place), out_.recordBlock(pointerTo(place), size), size);

@@ -43,12 +43,21 @@ class UnitRewriter {
       try {
         if (const auto refusal = refusalFor(*function)) throw Unsupported(*refusal);
         llvm::append_range(edits, withHooks(*function, unit_));
+        if (unit_.mustBePinned(*function)) unit_.pin();
         result.hooked.push_back(unit_.extentOf(function->getSourceRange()));
         if (function->isExternallyVisible() && !function->isInlined()) unit_.addMarker(markerFor(name), *function);
       } catch (const Unsupported& reason) {
         llvm::append_range(edits, withoutHooks(*function, unit_));
         std::string warning = unit_.addUnrewritten(name, function->getBeginLoc(), reason.what());
-        if (!unit_.isSkipped(name, function->getLocation())) result.warnings.push_back(std::move(warning));
+        const Choice choice = unit_.choiceFor(*function);
+        const Span body = unit_.source().spanOf(function->getBody()->getSourceRange());
+        if (choice == Choice::Drop) unit_.noteDropped();
+        if (unit_.secrets().isSecret(function)) {
+          edits.insert(edits.end(),
+                       {{{body.begin, body.begin}, "{" + std::string(kMute)}, {{body.end, body.end}, "}"}});
+        } else if (choice == Choice::Include) {
+          result.warnings.push_back(std::move(warning));
+        }
       }
     }
     result.text = unit_.assemble(std::move(edits), hookPrelude(), "", unit_.tableAddresses());
@@ -101,7 +110,8 @@ class UnitRewriter {
   }
 
   std::optional<std::string> refusalFor(const FunctionDecl& function) {
-    if (unit_.isSkipped(function.getNameAsString(), function.getLocation())) return "reel.toml skips it";
+    if (unit_.secrets().isSecret(&function)) return "it is secret";
+    if (const Choice choice = unit_.choiceFor(function); choice != Choice::Include) return reasonFor(choice);
     if (!isa<CompoundStmt>(function.getBody())) return "Clang cannot parse it";
     return unit_.refusalFor(function, function.getSourceRange());
   }

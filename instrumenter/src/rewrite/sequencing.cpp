@@ -40,7 +40,8 @@ FunctionRewriter::Disturbance FunctionRewriter::disturbanceOf(const Stmt* node) 
   };
   const auto assigns = [&](const Expr* target) {
     if (const ValueDecl* variable = variableHolding(target)) add(variable);
-    result.mayEndChunk = result.mayEndChunk || types_.sizeOf(target->getType()) > Emitter::kLargestInlineBlock;
+    result.mayEndChunk = result.mayEndChunk || unit_.secrets().areChecked() ||
+                         types_.sizeOf(target->getType()) > Emitter::kLargestInlineBlock;
   };
   if (const auto* expression = dyn_cast<Expr>(node); expression != nullptr && expression->getType()->isAtomicType())
     result.mayEndChunk = true;

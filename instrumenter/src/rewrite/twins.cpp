@@ -142,7 +142,7 @@ Form formFor(const FunctionDecl& function, Unit& unit, bool isPrivate) {
   // Two bodies that must both be inlined cannot hand over to each other.
   if (function.hasAttr<AlwaysInlineAttr>()) return isPrivate ? Form::Follower : Form::Guarded;
   const bool isSmallLeaf = !facts.calls && facts.nodes <= kLargestFollowerNodes && !function.hasAttr<NoInlineAttr>();
-  return isPrivate && isSmallLeaf ? Form::Follower : Form::Twin;
+  return isPrivate && isSmallLeaf && !unit.mustBePinned(function) ? Form::Follower : Form::Twin;
 }
 
 }  // namespace
@@ -151,7 +151,7 @@ void chooseForm(const FunctionDecl& function, Unit& unit, const llvm::DenseSet<c
   const bool isPrivate = !function.isExternallyVisible() && !escaping.contains(function.getCanonicalDecl());
   const Form form = formFor(function, unit, isPrivate);
   unit.setForm(function, form);
-  if (form == Form::Guarded || !isPrivate) return;
+  if (form == Form::Guarded || !isPrivate || unit.secrets().areHandledBy(function)) return;
   std::size_t words = 0;
   for (const ParmVarDecl* parameter : function.parameters()) words += unit.types().wordsOf(parameter->getType()).size();
   // After a tail call, the result is another function's.

@@ -12,10 +12,12 @@ namespace reel::instrumenter {
 using clang::QualType;
 using format::TypeKind;
 
-TypeTable::TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types, Compiler compiler)
+TypeTable::TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types, Compiler compiler,
+                     const Secrets& secrets)
     : ast_(ast),
       types_(types),
       compiler_(compiler),
+      secrets_(secrets),
       mangler_(const_cast<clang::ASTContext&>(ast).createMangleContext()) {
   indexOf(ast.VoidTy);
 }
@@ -52,7 +54,7 @@ std::optional<Shape> TypeTable::shapeOf(QualType type) const {
 std::vector<Leaf> TypeTable::leavesOf(QualType type) const {
   constexpr std::size_t kMostLeaves = 8;
   const clang::RecordDecl* record = type->getAsRecordDecl();
-  if (record == nullptr || record->isUnion() || !sizeOf(type) || record->isInvalidDecl() ||
+  if (record == nullptr || secrets_.areChecked() || record->isUnion() || !sizeOf(type) || record->isInvalidDecl() ||
       type.isVolatileQualified() || sizeOf(type) > kMostLeaves * sizeof(std::uint64_t))
     return {};
   std::vector<Leaf> leaves;

@@ -12,6 +12,7 @@
 #include "reel/format/module_table.h"
 #include "reel/instrumenter/rewrite.h"
 #include "rewrite/emitter.h"
+#include "rewrite/secrets.h"
 
 namespace reel::instrumenter {
 
@@ -25,7 +26,9 @@ struct Leaf {
 /// Describes Clang's types for replay, each once.
 class TypeTable {
  public:
-  TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types, Compiler compiler);
+  TypeTable(const clang::ASTContext& ast, std::vector<format::Type>& types, Compiler compiler, const Secrets& secrets);
+
+  [[nodiscard]] const Secrets& secrets() const { return secrets_; }
 
   format::TypeIndex indexOf(clang::QualType type);
 
@@ -54,6 +57,7 @@ class TypeTable {
   const clang::ASTContext& ast_;
   std::vector<format::Type>& types_;
   Compiler compiler_;
+  const Secrets& secrets_;
   std::unique_ptr<clang::MangleContext> mangler_;
   llvm::DenseMap<clang::QualType, format::TypeIndex> indices_;
 };

@@ -21,10 +21,12 @@ Unit::Unit(ASTContext& ast, std::string text, const RewriteOptions& options, con
       options_(options),
       errors_(errors),
       table_{.name = options.name},
+      secrets_(ast, options.configuration, text),
+      opensScopes_(llvm::StringRef(text).count("__reel_open_own_scope") > 1),
       source_(std::move(text), ast.getSourceManager(), ast.getLangOpts(),
-              [&](const std::string& path) { return options.configuration.includesFile(path).value_or(false); }),
+              [&](const std::string& path) { return options.configuration.choiceForFile(path) == Choice::Include; }),
       sourceFiles_(source_.projectFiles()),
-      types_(ast, table_.types, options.compiler) {
+      types_(ast, table_.types, options.compiler, secrets_) {
   for (const Decl* declaration : ast.getTranslationUnitDecl()->decls()) {
     if (const auto* chooser = declaration->getAttr<IFuncAttr>()) resolvers_.emplace(chooser->getResolver());
   }
@@ -174,6 +176,18 @@ std::string Unit::describedTable() const {
 std::string Unit::epilogue(const Addresses& addresses) const {
   std::string list;
   for (std::uint32_t i = 0; i < globals_.size(); ++i) list += (addresses.contains(i) ? addresses.at(i) : "0") + ",";
+  std::string marks;
+  for (const auto& [variable, index] : globals_) {
+    const QualType type = variable->getMostRecentDecl()->getType();
+    const std::string address = fmt::format("__reel_addresses[{}]", index);
+    const std::string size = std::to_string(types_.sizeOf(type).value_or(0));
+    const std::string text =
+        secrets_.markText(address, size, type, secrets_.isSecret(variable), format::SecretKind::Bytes, ";");
+    if (addresses.contains(index) && !text.empty())
+      marks += fmt::format("{}__reel_marked({},{});", text, address, size);
+  }
+  const unsigned flags = (options_.isCxx ? format::kIsCxx : 0) | (secrets_.exist() ? format::kNamesSecrets : 0) |
+                         (secrets_.areChecked() ? format::kChecksSecrets : 0) | (dropsHooks_ ? format::kDropsHooks : 0);
   std::string markers;
   for (const auto& [marker, isHidden] : markers_) {
     markers += fmt::format("{} const char {} __attribute__((__weak__,__visibility__(\"{}\")))=0;\n",
@@ -187,15 +201,16 @@ std::string Unit::epilogue(const Addresses& addresses) const {
          fmt::format(R"(
 static const volatile void* const __reel_addresses[]={{{}0}};
 static unsigned __reel_off[{}];
-{} struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,{:d}}};{}
+static const unsigned __reel_pinned[]={{{}~0u}};
+{} struct __reel_module __reel_unit={{__reel_off,{:#x}ul,{},{},{},{},__reel_addresses,__reel_described_here,0,{},__reel_pinned}};{}
 __attribute__((__constructor__(1))) static void __reel_start(int argc,char**argv,char**environment)
-{{__reel_register(&__reel_unit,argc,argv,environment);}}
+{{__reel_register(&__reel_unit,argc,argv,environment);{}}}
 __attribute__((__destructor__(1))) static void __reel_stop(void){{__reel_unregister(&__reel_unit);}}
 __asm__({});
 )",
-                     list, table_.functions.size() + 1, options_.isCxx ? "namespace{" : "static", piece.hash,
-                     format::kEncoding, table_.functions.size(), globals_.size(), described_.size(), options_.isCxx,
-                     options_.isCxx ? "}" : "", stringLiteral(assembly));
+                     list, table_.functions.size() + 1, pinned_, options_.isCxx ? "namespace{" : "static", piece.hash,
+                     format::kEncoding, table_.functions.size(), globals_.size(), described_.size(), flags,
+                     options_.isCxx ? "}" : "", marks, stringLiteral(assembly));
 }
 
 }  // namespace reel::instrumenter

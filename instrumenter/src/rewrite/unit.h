@@ -33,6 +33,10 @@ struct Passing {
   bool result = false;
 };
 
+inline const char* reasonFor(Choice choice) {
+  return choice == Choice::Skip ? "reel.toml skips it" : "reel.toml drops it";
+}
+
 /// What the functions of one translation unit share: its text, and the module table that they fill.
 class Unit {
  public:
@@ -42,6 +46,7 @@ class Unit {
   [[nodiscard]] const RewriteOptions& options() const { return options_; }
   SourceText& source() { return source_; }
   TypeTable& types() { return types_; }
+  [[nodiscard]] const Secrets& secrets() const { return secrets_; }
   format::ModuleTable& table() { return table_; }
 
   Position positionOf(clang::SourceLocation location);
@@ -56,7 +61,13 @@ class Unit {
   /// Why the function, whose code is in `range`, must stay as it is.
   [[nodiscard]] std::optional<std::string> refusalFor(const clang::FunctionDecl& function,
                                                       clang::SourceRange range) const;
-  [[nodiscard]] bool isSkipped(const std::string& function, clang::SourceLocation location) const;
+  /// What reel.toml says of a function that has a body. One that must be pinned keeps its hooks.
+  [[nodiscard]] Choice choiceFor(const clang::FunctionDecl& function) const;
+  /// Whether its hooks must never be switched off.
+  [[nodiscard]] bool mustBePinned(const clang::FunctionDecl& function) const;
+  /// For the function that was added to the table last.
+  void pin() { pinned_ += fmt::format("{},", table_.functions.size() - 1); }
+  void noteDropped() { dropsHooks_ = true; }
   [[nodiscard]] HookedFunction extentOf(clang::SourceRange range) const;
   /// Returns the warning for it.
   std::string addUnrewritten(const std::string& function, clang::SourceLocation location, const std::string& reason);
@@ -104,6 +115,10 @@ class Unit {
   std::set<std::string, std::less<>> resolvers_;
   std::map<std::string, bool> markers_;  // and whether each is hidden
   format::ModuleTable table_;
+  Secrets secrets_;
+  bool opensScopes_;
+  bool dropsHooks_ = false;
+  std::string pinned_;
   SourceText source_;
   SourceFiles sourceFiles_;
   TypeTable types_;

@@ -2,11 +2,23 @@
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
 
+#include "rewrite/cxx/declarations.h"
 #include "rewrite/unit.h"
 
 namespace reel::instrumenter {
 
 using namespace clang;
+
+namespace {
+
+bool opensOwnScope(const Stmt* node) {
+  const auto* name = dyn_cast_or_null<DeclRefExpr>(node);
+  if (name != nullptr)
+    return name->getDecl()->getIdentifier() != nullptr && name->getDecl()->getName() == "__reel_open_own_scope";
+  return node != nullptr && llvm::any_of(node->children(), opensOwnScope);
+}
+
+}  // namespace
 
 std::optional<std::string> Unit::refusalFor(const FunctionDecl& function, SourceRange range) const {
   if (const auto named = options_.refused.find(source_.offsetOf(range.getEnd())); named != options_.refused.end())
@@ -31,10 +43,21 @@ std::optional<std::string> Unit::refusalFor(const FunctionDecl& function, Source
   return std::nullopt;
 }
 
-bool Unit::isSkipped(const std::string& function, SourceLocation location) const {
+Choice Unit::choiceFor(const FunctionDecl& function) const {
   const Configuration& configuration = options_.configuration;
-  if (const auto named = configuration.functions.includes(function)) return !*named;
-  return !configuration.includesFile(ast_.getSourceManager().getPresumedLoc(location).getFilename()).value_or(true);
+  if (configuration.functions.isEmpty() && configuration.paths.isEmpty()) return Choice::Include;
+  const SourceLocation location =
+      function.getBody() != nullptr ? function.getBody()->getBeginLoc() : function.getLocation();
+  const PresumedLoc place = ast_.getSourceManager().getPresumedLoc(location);
+  auto choice = configuration.functions.choiceFor(cxx::qualifiedNameOf(function));
+  if (!choice && place.isValid()) choice = configuration.choiceForFile(place.getFilename());
+  const bool isLeft = choice.value_or(Choice::Include) != Choice::Include &&
+                      !(source_.isProjectCode(location) && mustBePinned(function));
+  return isLeft ? *choice : Choice::Include;
+}
+
+bool Unit::mustBePinned(const FunctionDecl& function) const {
+  return secrets_.areHandledBy(function) || (opensScopes_ && opensOwnScope(function.getBody()));
 }
 
 HookedFunction Unit::extentOf(SourceRange range) const {

@@ -88,7 +88,10 @@ class Compilation {
       if (const auto loaded = options_.configuration.load(*file); !loaded) return fail(loaded.error().message);
     }
     auto diagnosis = std::async(std::launch::async, [this] { return diagnose(); });
-    const std::string text = preprocess();
+    const std::string text = source_ == toolchain_.source
+                                 ? toolchain_.text
+                                 : preprocess(compiler_, line_.words({Role::Common, Role::Preprocessor}),
+                                              toolchain_.language, source_, input_);
     auto rewritten = text.empty() ? badInput("the compiler could not preprocess it") : rewrite(text, options_);
     if (const int status = diagnosis.get(); status != 0) return status;
 
@@ -99,7 +102,7 @@ class Compilation {
       if (diagnostics.empty()) {
         for (const std::string& warning : rewritten->warnings) fmt::print(stderr, "{}\n", warning);
         const bool hasCopies = options_.isCxx && stage() == "-c" && fs::is_regular_file(output_);
-        return !hasCopies || writeFile(output_, withOwnCopies(readFile(output_)))
+        return !hasCopies || writeFile(output_, withOwnCopies(readFile(output_), options_.configuration.dropsText()))
                    ? 0
                    : fail("reel-cc: error: cannot write " + output_);
       }
@@ -113,9 +116,10 @@ class Compilation {
       rewritten = refuse(rewritten->hooked, errors, cause) ? rewrite(text, options_)
                                                            : badInput("the compiler refuses it with hooks: {}", cause);
     }
-    const int status = compiler_.run(line_.words({Role::Common, Role::Preprocessor}) + quiet() +
-                                         Words{stage(), "-x", toolchain_.language, source_, "-o", output_},
-                                     {input_});
+    const int status =
+        compiler_.run(line_.words({Role::Common, Role::Preprocessor}) + quiet() +
+                          Words{kDefinesHooks, stage(), "-x", toolchain_.language, source_, "-o", output_},
+                      {input_});
     if (status == 0)
       fmt::print(stderr, "{}: warning: Reel does not record this file: {}\n", source_, rewritten.error().message);
     return status;
@@ -150,14 +154,6 @@ class Compilation {
         line_.words({Role::Common, Role::Preprocessor, Role::Cosmetic, Role::Dependency, Role::Output, Role::Stage}) +
             unused() + Words{"-fsyntax-only", "-x", toolchain_.language, source_},
         {input_});
-  }
-
-  [[nodiscard]] std::string preprocess() const {
-    const std::string file = compiler_.scratchFile("plain.i");
-    const int status = compiler_.run(line_.words({Role::Common, Role::Preprocessor}) + quiet() +
-                                         Words{"-E", "-x", toolchain_.language, source_, "-o", file},
-                                     {.input = input_, .errors = "/dev/null"});
-    return status == 0 ? readFile(file) : "";
   }
 
   /// Returns what the compiler said if it failed.
@@ -216,46 +212,6 @@ class Compilation {
 };
 
 }  // namespace
-
-std::optional<Toolchain> askToolchain(const RealCompiler& compiler, const CommandLine& line,
-                                      const std::string& language) {
-  const std::string file = compiler.scratchFile("macros.h");
-  if (compiler.run(line.words({Role::Common}) + Words{"-w", "-E", "-dM", "-x", language, "/dev/null"},
-                   {.output = file, .errors = "/dev/null"}) != 0) {
-    return std::nullopt;
-  }
-  const std::string macros = readFile(file);
-  const auto valueOf = [&](std::string_view name) {
-    return llvm::StringRef(macros).split(fmt::format("#define {} ", name)).second.split('\n').first;
-  };
-  const auto has = [&](std::string_view name) { return !valueOf(name).empty(); };
-  const llvm::StringRef version = valueOf("__STDC_VERSION__");
-  const char* year = version < "199901" ? "89"
-                     : version < "2011" ? "99"
-                     : version < "2017" ? "11"
-                     : version < "2018" ? "17"
-                                        : "2x";
-  const llvm::StringRef cxxVersion = valueOf("__cplusplus");
-  const char* cxxYear = cxxVersion < "2012"   ? "11"
-                        : cxxVersion < "2015" ? "14"
-                        : cxxVersion < "2018" ? "17"
-                        : cxxVersion < "2021" ? "20"
-                                              : "23";
-  Words dialect{fmt::format("-std={}{}{}", has("__STRICT_ANSI__") ? "c" : "gnu", cxxVersion.empty() ? "" : "++",
-                            cxxVersion.empty() ? year : cxxYear)};
-  if (!cxxVersion.empty())
-    dialect.emplace_back(has("__cpp_sized_deallocation") ? "-fsized-deallocation" : "-fno-sized-deallocation");
-  const bool hasSupportedLibrary = cxxVersion.empty() || (cxxVersion >= "2011" && !line.has("-stdlib=libc++"));
-  return Toolchain{
-      has("__clang__") ? Compiler::Clang : Compiler::Gcc,
-      language,
-      dialect,
-      hasSupportedLibrary && has("__x86_64__") && has("__LP64__") && has("__gnu_linux__") && has("__GNUC__"),
-      has("_OPENMP"),
-      has("__OPTIMIZE__"),
-      has("__OPTIMIZE__") && !has("__FAST_MATH__") &&
-          std::strtol(valueOf("__GNUC__").str().c_str(), nullptr, 10) >= 12};
-}
 
 int compileWithHooks(const RealCompiler& compiler, const Toolchain& toolchain, const CommandLine& line,
                      const std::string& source, const std::string& output) {

@@ -1,11 +1,14 @@
 #include "wrapper/own_copies.h"
 
+#include <fmt/format.h>
 #include <llvm/Object/ELF.h>
 
 #include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
+
+#include "reel/format/checksum.h"
 
 namespace reel::instrumenter {
 
@@ -35,13 +38,13 @@ class Renamer {
     }
   }
 
-  std::string apply(std::string object) {
+  std::string apply(std::string object, const std::string& suffix) {
     for (const std::size_t index : chosen()) {
       if (symbols_[index].getBinding() != STB_LOCAL) {
         symbols_.push_back(symbols_[index]);
         if (farTable_ != nullptr) farSections_.push_back(farSections_[index]);
       }
-      const std::string name = std::string(&names_[symbols_[index].st_name]) + ".reel";
+      const std::string name = std::string(&names_[symbols_[index].st_name]) + suffix;
       symbols_[index].st_name = names_.size();
       names_.append(name.c_str(), name.size() + 1);
     }
@@ -100,9 +103,10 @@ class Renamer {
 
 }  // namespace
 
-std::string withOwnCopies(std::string object) {
+std::string withOwnCopies(std::string object, std::string_view drops) {
   if (!object.starts_with(ElfMagic)) return object;
-  return Renamer(llvm::cantFail(Elf::create(object))).apply(object);
+  return Renamer(llvm::cantFail(Elf::create(object)))
+      .apply(object, drops.empty() ? ".reel" : fmt::format(".reel.{}", format::checksumOf(drops)));
 }
 
 }  // namespace reel::instrumenter

@@ -7,7 +7,8 @@
 namespace reel::instrumenter {
 
 /// Renames each such function of an ELF object to NAME.reel, so that its callers there get a copy with hooks. The old
-/// name stays, for other objects. Any other file, such as bitcode, comes back as it is.
-std::string withOwnCopies(std::string object);
+/// name stays, for other objects. Any other file, such as bitcode, comes back as it is. Objects whose
+/// reel.toml `drops` other functions share no copies.
+std::string withOwnCopies(std::string object, std::string_view drops);
 
 }  // namespace reel::instrumenter

@@ -9,8 +9,8 @@
 #include <set>
 #include <utility>
 
-#include "reel/format/wrapped_symbols.h"
 #include "wrapper/compile.h"
+#include "wrapper/link.h"
 
 namespace reel::instrumenter {
 
@@ -24,43 +24,11 @@ namespace {
 constexpr const char* kDepthVariable = "REEL_WRAPPER_DEPTH";
 constexpr int kDeepestWrapper = 4;
 
-/// A program has the runtime inside it, and exports it. A shared library uses the program's, or else loads its own.
-Words runtimeFor(const CommandLine& line, const fs::path& folder) {
-  if (line.has("-shared")) {
-    return {"-Wl,--push-state,--as-needed",
-            folder / "libreel_runtime.so",
-            "-Wl,--pop-state",
-            "-Xlinker",
-            "-rpath",
-            "-Xlinker",
-            folder};
-  }
-  const bool isStatic = line.has("-static") || line.has("--static") || line.has("-static-pie");
-  return Words{"-Wl,--push-state,--whole-archive", folder / "libreel_runtime.a"} +
-         (isStatic ? Words{} : Words{folder / "libreel_dynamic.a"}) +
-         Words{"-Wl,--pop-state", "-Wl,--export-dynamic-symbol=__reel_*"};
-}
-
-/// The calls of some of libstdc++'s functions go through the runtime's stand-ins. A static libstdc++ comes after them,
-/// and calls those functions too.
-Words libstdcxxStandIns(const CommandLine& line, const fs::path& folder, bool hasLibstdcxx) {
-  std::string wraps = "-Wl";
-  for (const std::string_view symbol : format::kWrappedSymbols) wraps += fmt::format(",--wrap={}", symbol);
-  if (!hasLibstdcxx) return {wraps, folder / "libreel_libstdcxx.a"};
-  return Words{wraps, "-Wl,--push-state,--whole-archive", folder / "libreel_libstdcxx.a", "-Wl,--pop-state"} +
-         (line.has("-lstdc++") ? Words{"-lstdc++"} : Words{});
-}
-
-Words librariesFor(const CommandLine& line, bool isCxxDriver) {
-  const fs::path folder = (fs::read_symlink("/proc/self/exe").parent_path() / REEL_RUNTIME_FOLDER).lexically_normal();
-  if (line.has("-r")) return {};
-  const bool hasLibstdcxx =
-      line.has("-lstdc++") || (isCxxDriver && !line.has("-nostdlib++") && !line.has("-stdlib=libc++") &&
-                               !line.has("-nostdlib") && !line.has("-nodefaultlibs"));
-  // A shared library may count on its host for libstdc++.
-  const bool isBare = !hasLibstdcxx && !isCxxDriver && !line.has("-shared");
-  return libstdcxxStandIns(line, folder, hasLibstdcxx) + runtimeFor(line, folder) +
-         (isBare ? Words{folder / "libreel_without_libstdcxx.a"} : Words{});
+bool isHeader(const CommandLine::Argument& argument) {
+  return argument.role == Role::OtherInput &&
+         (argument.language.ends_with("header") ||
+          llvm::is_contained({".h", ".hh", ".hpp", ".hxx", ".H"},
+                             fs::path(argument.words.front()).extension().string()));
 }
 
 std::string outputFor(const CommandLine& line, const std::string& source) {
@@ -91,7 +59,7 @@ int build(const RealCompiler& compiler, const std::map<std::string, Toolchain>& 
   }
   if (toolchains.begin()->second.compiler == Compiler::Clang) rest.emplace_back("-Qunused-arguments");
   if (!links) return hasOtherInputs ? std::max(worst, compiler.run(rest)) : worst;
-  return worst != 0 ? worst : compiler.run(rest + librariesFor(line, isCxxDriver));
+  return worst != 0 ? worst : linkWithRuntime(compiler, line, rest, isCxxDriver);
 }
 
 }  // namespace
@@ -115,14 +83,13 @@ int runWrapped(std::string compiler, std::vector<std::string> arguments, bool is
   setenv(kDepthVariable, std::to_string(depth + 1).c_str(), 1);
 
   isCxxDriver = isCxxDriver || fs::path(compiler).filename().string().find("++") != std::string::npos;
-  const CommandLine line(arguments, isCxxDriver);
+  CommandLine line(arguments, isCxxDriver);
+  const bool makesHeaders = std::ranges::any_of(line.arguments(), isHeader);
+  if (makesHeaders || !line.words({Role::Source}).empty()) {
+    arguments = Words{"-idirafter", runtimeFolder() / "include"} + arguments;
+    line = CommandLine(arguments, isCxxDriver);
+  }
   const auto inputs = line.words({Role::Source, Role::OtherInput});
-  const bool makesHeaders = std::ranges::any_of(line.arguments(), [](const CommandLine::Argument& argument) {
-    return argument.role == Role::OtherInput &&
-           (argument.language.ends_with("header") ||
-            llvm::is_contained({".h", ".hh", ".hpp", ".hxx", ".H"},
-                               fs::path(argument.words.front()).extension().string()));
-  });
   const bool hasWork = line.goal() == Goal::Link
                            ? !makesHeaders
                            : !line.words({Role::Source}).empty() && (inputs.size() == 1 || line.output().empty());

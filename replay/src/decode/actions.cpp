@@ -16,7 +16,7 @@ bool opensRecord(const Instruction& in) { return in.op == Op::Step || in.op == O
 
 bool readsRecord(Op op) {
   return op == Op::Take || op == Op::Load || op == Op::LoadBlock || op == Op::StoreBlock || op == Op::Audit ||
-         op == Op::Branch;
+         op == Op::Conceal || op == Op::Branch;
 }
 
 /// The `turn`-th instruction that can follow this one before a byte is taken; past the last, the code's size.

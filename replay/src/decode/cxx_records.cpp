@@ -36,7 +36,7 @@ void Machine::beginCxxFrame(Frame& frame, bool isNew) {
 void Machine::leaveCxx() {
   Frame& frame = cxxFrame();
   if (frame.function->hasObjects) enterScope(frame, kNoVariable);
-  leave(isKnown(slots_[frame.base + format::kResultSlot]) ? format::kResultSlot : format::kNoSlot);
+  leave(slots_[frame.base + format::kResultSlot] != format::kPoison ? format::kResultSlot : format::kNoSlot);
 }
 
 // No record tells of the end of a scope, but the next step is outside it.
@@ -116,6 +116,10 @@ void Machine::readCxxRecord(Tag tag) {
   if (tag == Tag::Step) return stepCxx(takeNumber(sizeof(std::uint32_t)));
   if (tag == Tag::Writing) {
     writingAt_ = next_;
+  } else if (tag == Tag::Skipped) {
+    const Function* function = program_.functionWithId(takeNumber(3));
+    if (options_.observer != nullptr && function != nullptr)
+      options_.observer->skipped(function->table->name, progress());
   } else if (tag == Tag::Unrecorded) {
     const auto reach =
         static_cast<Reach>(std::min<std::uint64_t>(takeNumber(1), static_cast<std::uint64_t>(Reach::Anything)));

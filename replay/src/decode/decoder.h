@@ -28,6 +28,8 @@ class CallObserver {
   virtual void calledOut(const Function& caller, const format::Call& call, Slots slots, Progress at) = 0;
   /// `result` is the caller's next record, past its tag.
   virtual void resumed(const format::Call& call, const char* result, Progress at) = 0;
+  /// A function with its hooks off.
+  virtual void skipped(const std::string& name, Progress at) = 0;
   virtual void entered(const Function& function, Progress at) = 0;
   virtual void returned(Slots slots, format::Slot result, Progress at) = 0;
 };

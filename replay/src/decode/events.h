@@ -7,6 +7,7 @@
 
 #include "decode/buffer.h"
 #include "decode/program.h"
+#include "reel/replay/certainty.h"
 
 namespace reel::replay {
 
@@ -21,6 +22,7 @@ enum class EventKind : std::uint32_t {
   Fill,       // data: the byte
   Clobber,
   Undefine,
+  Redact,
   Born,  // as Recapture, with bytes; it also gives them life
   // Lifetimes.
   Declare,
@@ -39,6 +41,7 @@ enum class EventKind : std::uint32_t {
   Escape,
   Pop,         // the temporaries in these bytes of a stack are over; only escapes care
   Unrecorded,  // such code has run; data: its Reach; size: 1 if it was already over at the last stamp
+  Named,       // one of reel.h; data: where its EventRecord is
   Mismatch,    // of an audit; address: the derived value; data: the recorded one
   Nothing,
 };
@@ -89,9 +92,17 @@ struct Cut {
   Kind kind = Kind::Stamp;
 };
 
-/// A slot holds this where its value follows from undefined behaviour, and format::kPoison where it has none.
+/// A slot holds this where its value follows from undefined behaviour, format::kPoison where it has none, and
+/// format::kRedacted where it is secret.
 inline constexpr std::uint64_t kUndefined = format::kPoison - 1;
-constexpr bool isKnown(std::uint64_t slot) { return slot - kUndefined > 1; }
+constexpr bool isKnown(std::uint64_t slot) { return slot - format::kRedacted > format::kPoison - format::kRedacted; }
+
+constexpr Mark markOf(std::uint64_t slot) {
+  return {isKnown(slot)               ? Certainty::Exact
+          : slot == format::kRedacted ? Certainty::Redacted
+          : slot == kUndefined        ? Certainty::Undefined
+                                      : Certainty::Uninitialised};
+}
 
 struct FrameState {
   const Function* function = nullptr;

@@ -30,6 +30,8 @@ class Runner {
   [[gnu::always_inline]] bool perform() {
     if constexpr (Operation >= Op::Jump) {
       return transfer<Operation>(*action);
+    } else if constexpr (Operation == Op::Conceal) {
+      conceal(*action);
     } else if constexpr (Operation >= Op::Load) {
       if (event == machine.eventLimit_) return false;
       access<Operation>(*action);
@@ -56,6 +58,14 @@ class Runner {
   void emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data = 0) {
     *event++ = {address, size, data, machine.site_, kind};
   }
+  static std::uint64_t unknownFrom(std::uint64_t a, std::uint64_t b = 0) {
+    return a == format::kRedacted || b == format::kRedacted ? format::kRedacted : kUndefined;
+  }
+  void conceal(const Action& in) {
+    if (next[in.b] == 0) return;
+    if (in.a != kNoSlot && isKnown(slots[in.a]) && event != machine.firstEvent_) event[-1].kind = EventKind::Nothing;
+    slots[in.to] = format::kRedacted;
+  }
   void writeAnywhere() { emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(Reach::Anything)); }
   void compare(std::uint64_t slot, std::uint64_t derived, std::uint64_t seen) {
     if (!isKnown(slot)) return;
@@ -79,7 +89,7 @@ class Runner {
     if constexpr (Operation == Op::Const) {
       slots[in.to] = in.imm;
     } else if constexpr (Operation == Op::Move) {
-      slots[in.to] = isKnown(slots[in.a]) ? format::convert(slots[in.a], in.width) : kUndefined;
+      slots[in.to] = isKnown(slots[in.a]) ? format::convert(slots[in.a], in.width) : unknownFrom(slots[in.a]);
     } else if constexpr (Operation == Op::Take) {
       slots[in.to] = format::convert(wordAt(in.b), in.width);
     } else if constexpr (Operation == Op::Poison) {
@@ -95,7 +105,7 @@ class Runner {
           Operation == Op::Index ? format::Computed{a + b * in.imm} : format::compute(Operation, in.width, a, b);
       slots[in.to] = result.bits;
       if (result.undefined || !isKnown(a) || !isKnown(b)) [[unlikely]]
-        slots[in.to] = kUndefined;
+        slots[in.to] = unknownFrom(a, b);
     }
   }
 
@@ -114,7 +124,10 @@ class Runner {
     } else if (!isKnown(a) || (Operation >= Op::Clobber && !isKnown(operandB(in)))) [[unlikely]] {
       if (Operation != Op::LoadBlock && Operation != Op::Release) writeAnywhere();
     } else if constexpr (Operation == Op::Store) {
-      emit(isKnown(slots[in.b]) ? EventKind::Write : EventKind::Undefine, a + in.imm, in.size, slots[in.b]);
+      emit(isKnown(slots[in.b])               ? EventKind::Write
+           : slots[in.b] == format::kRedacted ? EventKind::Redact
+                                              : EventKind::Undefine,
+           a + in.imm, in.size, slots[in.b]);
     } else if constexpr (Operation <= Op::StoreBlock) {
       emit(Operation == Op::LoadBlock ? EventKind::Read : EventKind::Write, a + in.imm, in.to,
            dataOf(next + in.b, in.to));
@@ -181,7 +194,7 @@ class Runner {
     Buffer<Machine::Frame>& frames = machine.frames_;
     if (static_cast<Tag>(*next) != Tag::Resume || frames.size() < 2) return false;
     const Machine::Frame& caller = frames.end()[-2];
-    if (caller.call == nullptr || caller.callee.name != frames.back().function->name) return false;
+    if (caller.call == nullptr || caller.callee.name != frames.back().function->name || caller.isInDoubt) return false;
     frames.removeLast();
     machine.site_ = caller.function->firstSite + caller.site;
     --machine.depth_;

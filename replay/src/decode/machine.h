@@ -43,6 +43,7 @@ class Machine {
     // Of the call under way, in a C function.
     bool hasEntered = false;
     bool hasReturned = false;
+    bool isInDoubt = false;  // the callee may run without hooks, and have entered itself with them
     const CallSite* call = nullptr;
     Callee callee;
 
@@ -50,7 +51,7 @@ class Machine {
       call = &made;
       callee = found;
       site = made.site;
-      hasEntered = hasReturned = false;
+      hasEntered = hasReturned = isInDoubt = false;
     }
     [[nodiscard]] std::uint32_t baseOfCallee(const Function& called) const {
       return base + function->frameSlots + called.temporarySlots;
@@ -76,6 +77,7 @@ class Machine {
   void findCallee(Frame& frame, std::size_t call);
   void enter(const Function* function, bool isNew);
   void readPasses();
+  void readEvent();
   const Function* takeCalled();
   void leave(format::Slot result);
   void leaveByTailCall();

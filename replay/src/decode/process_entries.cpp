@@ -24,8 +24,7 @@ Result<std::uint32_t> choose(const std::map<std::uint32_t, Process>& processes, 
   std::vector<std::uint32_t> pids;
   for (const auto& [index, process] : processes) {
     pids.push_back(process.start->pid);
-    if (pid ? process.start->pid == *pid : !chosen && process.end != nullptr && process.end->signal != 0)
-      chosen = index;
+    if (pid ? process.start->pid == *pid : !chosen && process.end != nullptr && process.end->isOfNote()) chosen = index;
   }
   if (pid && !chosen) return noAnswer("no process has pid {}; there are {}", *pid, fmt::join(pids, ", "));
   return chosen.value_or(processes.begin()->first);
@@ -46,11 +45,25 @@ void addLosses(const Process& process, std::uint64_t stampLimit, ProcessEntries&
   }
 }
 
+void addCoverage(const CoverageEntry& more, std::uint64_t stampLimit, CoverageEntry& all) {
+  if (more.darkSince != 0 && more.darkSince < stampLimit)
+    all.darkSince = std::min(all.darkSince - 1, more.darkSince - 1) + 1;
+  all.hasThreads = all.hasThreads || more.hasThreads;
+  all.switchesOn = all.switchesOn || more.switchesOn;
+  all.off.insert(all.off.end(), more.off.begin(), more.off.end());
+  all.shared.insert(all.shared.end(), more.shared.begin(), more.shared.end());
+}
+
 void addEntries(const Process& process, std::uint64_t stampLimit, std::uint32_t idLimit, ProcessEntries& out) {
   addLosses(process, stampLimit, out);
   for (const StoredEntry* stored : process.entries) {
     const auto& content = stored->entry.content;
     if (const auto* image = std::get_if<ImageEntry>(&content)) out.images.push_back(image);
+    if (const auto* coverage = std::get_if<CoverageEntry>(&content)) addCoverage(*coverage, stampLimit, out.coverage);
+    if (const auto* sample = std::get_if<SampleEntry>(&content); sample != nullptr && stampLimit == UINT64_MAX)
+      out.samples.push_back(sample);
+    if (const auto* part = std::get_if<SnapshotEntry>(&content); part != nullptr && stampLimit == UINT64_MAX)
+      out.snapshot.push_back(part);
     if (const auto* name = std::get_if<ThreadNameEntry>(&content)) out.threadNames.push_back(name);
     if (const auto* module = std::get_if<ModuleEntry>(&content); module != nullptr && module->firstFunction < idLimit)
       out.modules.push_back(module);
@@ -110,6 +123,8 @@ Result<ProcessEntries> entriesOfProcess(const DumpReader& dump, std::optional<st
     line.push_back(
         {&processes[index], child.process->start->forkStamp, std::min(child.idLimit, firstIdOf(*child.process))});
   }
+  if (const EndEntry* end = line.front().process->end; end != nullptr && end->cutStamp != 0)
+    out.cutStamp = end->cutStamp;
   out.start = line.back().process->start;
   for (auto next = line.rbegin(); next != line.rend(); ++next)
     addEntries(*next->process, next->stampLimit, next->idLimit, out);

@@ -29,7 +29,11 @@ struct ProcessEntries {
   const format::ProcessEntry* start = nullptr;  // of the eldest ancestor
   bool hasAllChunks = true;                     // but those that were dropped
   std::uint64_t lastDroppedStamp = 0;
+  std::uint64_t cutStamp = UINT64_MAX;  // of a process that ran on: what follows is only partly there
+  format::CoverageEntry coverage;       // all of them in one
   std::vector<LostThread> lostThreads;
+  std::vector<const format::SampleEntry*> samples;
+  std::vector<const format::SnapshotEntry*> snapshot;
   std::map<std::uint64_t, const format::TableEntry*> tables;
   std::vector<const format::ImageEntry*> images;
   std::vector<const format::ModuleEntry*> modules;

@@ -31,6 +31,11 @@ void dropContested(std::vector<StaticRange>& constants) {
 
 Result<std::unique_ptr<Program>> Program::link(const ProcessEntries& entries) {
   std::unique_ptr<Program> program(new Program);
+  program->hasCodeWithoutHooks_ = entries.coverage.darkSince != 0;
+  program->switchesOn_ = entries.coverage.switchesOn;
+  std::vector<Range> shared;
+  for (const auto& [address, size] : entries.coverage.shared) shared.push_back(Range::at(address, size));
+  program->shared_ = RangeSet(std::move(shared));
   for (const format::ModuleEntry* module : entries.modules) {
     if (const auto added = program->addModule(*module, entries); !added) return failure(added);
   }
@@ -60,8 +65,7 @@ Result<void> Program::addModule(const format::ModuleEntry& entry, const ProcessE
     table = std::make_shared<const format::ModuleTable>(std::move(*unpacked));
   }
   const std::uint64_t endId = std::uint64_t{entry.firstFunction} + entry.functionCount;
-  if (entry.functionCount != table->functions.size() || endId >> format::kFunctionIdBits != 0 ||
-      std::ranges::any_of(entry.off, [&](std::uint32_t index) { return index >= entry.functionCount; })) {
+  if (entry.functionCount != table->functions.size() || endId >> format::kFunctionIdBits != 0) {
     return badInput("the module table of {} does not fit its module", table->name);
   }
   Module& module = modules_.emplace_back(table, &entry);
@@ -70,7 +74,7 @@ Result<void> Program::addModule(const format::ModuleEntry& entry, const ProcessE
   for (const format::SourceFile& file : table->files) {
     module.sources.push_back(&sources_.try_emplace({file.path, file.text}, file.path, file.text).first->second);
   }
-  hasCodeWithoutHooks_ = hasCodeWithoutHooks_ || (!table->isCxx && (!table->unrewritten.empty() || !entry.off.empty()));
+  hasCodeWithoutHooks_ = hasCodeWithoutHooks_ || (!table->isCxx && !table->unrewritten.empty());
 
   byId_.resize(std::max<std::size_t>(byId_.size(), endId));
   std::uint32_t id = entry.firstFunction;

@@ -92,6 +92,8 @@ class Program {
   [[nodiscard]] Reach unknownReach() const { return widened(hasMain_ ? Reach::Foreign : Reach::Linked); }
   /// Unrecorded code may call C functions of the project that have no hooks, and those do not tell.
   [[nodiscard]] Reach widened(Reach reach) const { return hasCodeWithoutHooks_ ? Reach::Anything : reach; }
+  /// Whether hooks were switched on while the process ran.
+  [[nodiscard]] bool switchesOn() const { return switchesOn_; }
   /// 0 if no symbol has the name.
   [[nodiscard]] std::uint64_t functionAddress(std::string_view name) const;
   /// Empty if no function with a symbol starts there.
@@ -100,6 +102,8 @@ class Program {
   /// The symbol of the vtable that holds the address, or of the type that it stands for; or else empty.
   [[nodiscard]] std::string_view typeSymbolAt(std::uint64_t address) const;
   [[nodiscard]] const RangeSet& stacks() const { return stacks_; }
+  /// What another process, a device or a library was given to write, at any time of the run.
+  [[nodiscard]] const RangeSet& shared() const { return shared_; }
 
   [[nodiscard]] const format::AddressEntry* threadLocal(const Module& module, std::uint32_t global,
                                                         std::uint32_t thread) const;
@@ -133,6 +137,7 @@ class Program {
   std::unordered_map<std::uint64_t, std::string_view> symbolNames_;
   std::map<std::uint64_t, const format::ImageEntry::Symbol*> typeSymbols_;
   RangeSet stacks_;
+  RangeSet shared_;
   std::unordered_set<std::uint64_t> exported_;
   std::unordered_set<std::uint64_t> described_;
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, const format::AddressEntry*>
@@ -141,6 +146,7 @@ class Program {
   std::vector<StaticRange> constants_;
   std::deque<std::string> constantBytes_;
   bool hasCodeWithoutHooks_ = false;
+  bool switchesOn_ = false;
   bool hasMain_ = false;
 };
 

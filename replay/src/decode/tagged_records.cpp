@@ -46,6 +46,7 @@ void Machine::ranUnrecorded(bool isOver) {
 bool Machine::isCalledDirectly(const Function& function) {
   if (frames_.empty()) return false;
   Frame& caller = frames_.back();
+  if (caller.isInDoubt) return caller.hasEntered = false;
   return caller.hasEntered =
              caller.callee.name == function.name || (caller.hasEntered && program_.unknownReach() != Reach::Anything);
 }
@@ -70,6 +71,13 @@ void Machine::readPasses() {
   called_ = program_.functionWithId(record.function);
   if (called_ == nullptr && record.function != 0) throw Damaged("a function has no module table");
   for (unsigned i = 0; i < record.wordCount; ++i) passed_[i] = take<std::uint64_t>();
+}
+
+void Machine::readEvent() {
+  const char* start = next_;
+  const auto record = take<format::EventRecord>();
+  skip(record.nameSize + record.valueSize);
+  emit(EventKind::Named, 0, 0, reinterpret_cast<std::uintptr_t>(start));
 }
 
 const Function* Machine::takeCalled() {
@@ -126,6 +134,7 @@ void Machine::noteEnd() {
   // A library call that faults may have done half of its writes.
   if (hasFaulted && writingAt_ == end_) emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(Reach::Anything));
   const bool isCutOff = chunk_.ending != format::ChunkEnding::InCall;
+  if (isCutOff && depth() == 0 && chunk_.level == 0 && program_.unknownReach() == Reach::Anything) ranUnrecorded();
   if (!isInCall_ || !isCutOff || frames_.empty()) return;
   Frame& frame = frames_.back();
   if (frame.callee.name != 0 && program_.unknownReach() != Reach::Anything) return;  // it was about to be entered
@@ -182,6 +191,7 @@ void Machine::readKeyframe() {
     if (site.kind == format::SiteKind::Call) findCallee(frame, function->actions[site.instruction].imm);
     isInCall_ = site.kind == format::SiteKind::Call;
     frame.hasEntered = frame.callee.name != 0;  // if not, the chunk before has said so
+    frame.isInDoubt = program_.switchesOn() && frame.callee.name != 0;
   }
   for (unsigned i = 0; i < keyframe.objectCount; ++i) addRange(take<format::RangeRecord>());
 }
@@ -198,6 +208,7 @@ void Machine::addRange(format::RangeRecord record) {
     case Tag::Born: withBytes(EventKind::Born); break;
     case Tag::Filled: plain(EventKind::Fill, take<std::uint8_t>()); break;
     case Tag::Changed: plain(EventKind::Clobber); break;
+    case Tag::Hidden: plain(EventKind::Redact); break;
     case Tag::Allocated: plain(EventKind::Allocate, record.address); break;
     case Tag::Freed:
       plain(record.size == 0 ? EventKind::FreeBlock : EventKind::Free);
@@ -237,6 +248,11 @@ bool Machine::readTaggedRecords() {
       }
       case Tag::Called: enter(takeCalled(), true); break;
       case Tag::Passes: readPasses(); break;
+      case Tag::Event: readEvent(); break;
+      case Tag::Switched:
+        ++next_;
+        if (!frames_.empty() && frames_.back().callee.name != 0) frames_.back().isInDoubt = true;
+        break;
       case Tag::CleanedUp:
         if (frames_.empty() || frames_.back().call == nullptr || !frames_.back().call->table->isCleanup) {
           ++next_;
@@ -245,6 +261,9 @@ bool Machine::readTaggedRecords() {
         [[fallthrough]];
       case Tag::Resume:
         if (frames_.empty() || frames_.back().call == nullptr) throw Damaged("a call ends that never began");
+        if (const Frame& frame = frames_.back();
+            options_.observer != nullptr && frame.callee.name != 0 && !frame.hasEntered && !frame.isInDoubt)
+          options_.observer->skipped(frame.call->table->callee, progress());
         noteReturn();
         if (options_.observer != nullptr)
           options_.observer->resumed(*frames_.back().call->table, next_ + 1, progress());
@@ -276,6 +295,7 @@ bool Machine::readTaggedRecords() {
       case Tag::Step:
       case Tag::Declare:
       case Tag::Unrecorded:
+      case Tag::Skipped:
       case Tag::Writing: readCxxRecord(tag); break;
       default: addRange(take<format::RangeRecord>());
     }

@@ -38,6 +38,8 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
         summary.letsEscape = summary.letsEscape || static_cast<Reach>(event.data) == Reach::Linked;
       } else if (event.kind == EventKind::Escape) {
         summary.letsEscape = true;
+      } else if (event.kind == EventKind::Named) {
+        summary.hasNamedEvents = true;
       }
     }
   }

@@ -60,6 +60,7 @@ struct ChunkSummary {
   std::uint32_t shallowestDepth = UINT32_MAX;
   std::uint32_t missingAtEnd = 0;
   bool letsEscape = false;
+  bool hasNamedEvents = false;
   Footprint footprint;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> counts;  // of sites and function entries, in order
   std::vector<Piece> pieces;

@@ -13,7 +13,7 @@ namespace reel::replay {
 namespace {
 
 /// Changes with every change to what a summary holds, or to the events that it is made from.
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 
 /// Fewer are indexed before anybody notices.
 constexpr std::size_t kFewestChunks = 200;
@@ -27,11 +27,11 @@ std::string identityOf(const std::filesystem::path& file) {
 /// The one list of a summary's fields, for writing and for reading.
 template <class Summary, class Visit>
 void forEachField(Summary& summary, Visit visit) {
-  std::apply(
-      [&](auto&... field) { (visit(field), ...); },
-      std::tie(summary.damage, summary.eventCount, summary.stepCount, summary.shallowestDepth, summary.missingAtEnd,
-               summary.letsEscape, summary.footprint.read, summary.footprint.seen, summary.footprint.written,
-               summary.footprint.lifetimes, summary.counts, summary.pieces, summary.blockSizes));
+  std::apply([&](auto&... field) { (visit(field), ...); },
+             std::tie(summary.damage, summary.eventCount, summary.stepCount, summary.shallowestDepth,
+                      summary.missingAtEnd, summary.letsEscape, summary.hasNamedEvents, summary.footprint.read,
+                      summary.footprint.seen, summary.footprint.written, summary.footprint.lifetimes, summary.counts,
+                      summary.pieces, summary.blockSizes));
 }
 
 template <class T>

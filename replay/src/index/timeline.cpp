@@ -17,13 +17,20 @@ const std::string kDropped = "the run before this was not kept";
 
 class Drafter {
  public:
-  explicit Drafter(const ProcessEntries& entries) : lastDroppedStamp_(entries.lastDroppedStamp) {
+  explicit Drafter(const ProcessEntries& entries)
+      : lastDroppedStamp_(entries.lastDroppedStamp), cutStamp_(entries.cutStamp) {
     // Threads may have come and gone in the part that was dropped.
     const format::ChunkEntry nobody{.stream = UINT32_MAX, .startNs = entries.start->startNs};
     if (lastDroppedStamp_ != 0) addGap(nobody, 0, lastDroppedStamp_, &kDropped);
     for (const LostThread& lost : entries.lostThreads)
       addGap({.stream = UINT32_MAX, .thread = lost.thread, .startNs = nobody.startNs}, 0, lost.stampLimit - 1,
              &kMissing);
+    if (entries.coverage.darkSince == 0 || !entries.coverage.hasThreads) return;
+    // A thread that runs only code without hooks has no chunk.
+    Segment& unseen = addPoint(0, entries.coverage.darkSince, Hazard::Anything, nobody.startNs).segment;
+    unseen.to = UINT64_MAX - 1;
+    unseen.running = static_cast<std::uint8_t>(Hazard::Anything) + 1;
+    addPoint(0, UINT64_MAX - 1, Hazard::Anything, nobody.startNs);
   }
 
   void addChunk(std::uint32_t index, const StoredChunk& stored, const ChunkSummary& summary) {
@@ -46,7 +53,8 @@ class Drafter {
     damage_ = nullptr;
     previous_ = &chunk;
     const std::size_t first = drafts.size();
-    for (std::uint32_t cut = 0; cut < summary.pieces.size() && summary.pieces[cut].start.stamp < stored.stampLimit;
+    for (std::uint32_t cut = 0;
+         cut < summary.pieces.size() && summary.pieces[cut].start.stamp < std::min(stored.stampLimit, cutStamp_);
          ++cut) {
       addPiece(index, chunk, summary, cut);
     }
@@ -132,6 +140,7 @@ class Drafter {
   }
 
   std::uint64_t lastDroppedStamp_;
+  std::uint64_t cutStamp_;
   const format::ChunkEntry* previous_ = nullptr;
   const std::string* damage_ = nullptr;
   std::uint64_t order_ = 0;
@@ -185,7 +194,7 @@ Timeline::Timeline(const ProcessEntries& entries, std::span<const ChunkSummary> 
   }
   auto open = segments_.begin();
   for (Segment& segment : segments_) {
-    while (&*open != &segment && open->to <= segment.horizon) ++open;
+    while (&*open != &segment && (open->to <= segment.horizon || open->chunk == kNoChunk)) ++open;
     segment.firstOpenTick = open->tick;
   }
   findConcurrency();

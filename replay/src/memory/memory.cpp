@@ -37,6 +37,22 @@ bool givesNewContent(EventKind kind) { return kind >= EventKind::Declare && kind
 
 }  // namespace
 
+Memory::Memory(const ProcessEntries& entries, const Program& program, Index& index)
+    : program_(program),
+      index_(index),
+      escapes_(program, index),
+      snapshot_(entries, program),
+      firstTickAtSnapshot_(index.segments().back().tick) {
+  const auto& end = entries.processes[entries.chosen].end;
+  hasExited_ = !end || (!end->isOfNote() && end->cutStamp == 0);
+  if (entries.snapshot.empty()) return;
+  for (const Segment& segment : index.segments()) {
+    if (segment.to <= snapshot_.stamp()) continue;
+    runningAtSnapshot_ = std::max(runningAtSnapshot_, segment.running);
+    if (segment.chunk != kNoChunk) firstTickAtSnapshot_ = std::min(firstTickAtSnapshot_, segment.tick);
+  }
+}
+
 void Memory::read(Instant instant, std::uint64_t address, std::span<Byte> out) {
   std::ranges::fill(out, Byte{.mark = {Certainty::NotRecorded}});
   for (Range rest = Range::at(address, out.size()); !rest.isEmpty();) {
@@ -130,13 +146,75 @@ void Memory::readWindow(Instant instant, Range window, std::span<Byte> out) {
   for (std::size_t i = 0; i < out.size(); ++i) out[i] = shadow.at(window.begin + i);
 
   const Segment& segment = index_.segments()[current];
-  if (segment.chunk == kNoChunk) return;
+  if (segment.chunk == kNoChunk) return takeSnapshot(instant, window, out);
   forEachBit(racesAhead(segment, window), [&](int i) {
     if (out[i].mark.certainty == Certainty::Exact) out[i].mark.certainty = Certainty::Racy;
     if (out[i].mark.certainty == Certainty::Uninitialised) out[i].mark.certainty = Certainty::NotRecorded;
   });
   markContradictions(shadow, segment, window, out);
   takeOwnReads(instant, window, out);
+  takeSnapshot(instant, window, out);
+}
+
+/// Whether nothing that could reach the program's own objects runs between the two, but code with hooks.
+bool Memory::isQuietUntilSnapshot(Instant instant) const {
+  const Hazards& last = index_.segments().back().before;
+  // A library that has run at all may have left a function for the exit to call.
+  const Tick since = hasExited_ ? std::min(instant.tick, last.of(Hazard::Gap) + 1) : instant.tick;
+  return snapshot_.isSettled() && last.of(Hazard::Foreign) < since &&
+         index_.segments()[instant.segment].concurrent <= static_cast<std::uint8_t>(Hazard::Foreign);
+}
+
+/// Of the bytes in `mask`, those that no record changes in between, and that no read finds otherwise.
+std::uint64_t Memory::unchangedUntilSnapshot(Instant instant, Range window, std::uint64_t mask) {
+  const Segment& here = index_.segments()[instant.segment];
+  const Tick first = std::min({instant.tick, here.firstOpenTick, firstTickAtSnapshot_});
+  const auto matters = [&](const FootprintTree::Node& node) {
+    const Footprint& bytes = *node.footprint;
+    return node.endTick > first && (bytes.written.touches(window, mask) || bytes.lifetimes.touches(window, mask));
+  };
+  const auto look = [&](const Segment& segment, const DecodedChunk& chunk) {
+    const bool isWhole = segment.to > snapshot_.stamp() || segment.overlaps(here);
+    for (Tick now = segment.tick; const Event& event : eventsOf(segment, chunk)) {
+      const std::uint64_t touched = now++ >= instant.tick || isWhole ? maskOf(event, window) & mask : 0;
+      forEachBit(touched, [&](int i) {
+        const bool agrees = event.kind <= EventKind::Saw &&
+                            event.bytes()[window.begin + i - event.address] == snapshot_.at(window.begin + i)->value;
+        if (!agrees) mask &= ~(std::uint64_t{1} << i);
+      });
+    }
+  };
+  index_.footprints().search(false, matters, [&](std::uint32_t chunk) {
+    const auto decoded = index_.decoded(chunk);
+    for (const std::uint32_t number : index_.timeline().segmentsOf(chunk)) look(index_.segments()[number], *decoded);
+  });
+  if (const Segment* next = here.chunk != kNoChunk ? nextSegmentTouching(here, window, mask) : nullptr)
+    look(*next, *index_.decoded(next->chunk));
+  return mask;
+}
+
+/// The snapshot holds at the end, and as far back as nothing can have changed it.
+void Memory::takeSnapshot(Instant instant, Range window, std::span<Byte> out) {
+  const Segment& last = index_.segments().back();
+  const bool isEnd = &index_.segments()[instant.segment] == &last;
+  if (snapshot_.stamp() == 0 || (!isEnd && !isQuietUntilSnapshot(instant))) return;
+  std::uint64_t wanted = 0;
+  for (std::size_t i = 0; i < out.size(); ++i) {
+    const auto [certainty, tick] = out[i].mark;
+    const bool mayBeReused = (certainty == Certainty::FreedOrReused || certainty == Certainty::OutOfScope) &&
+                             last.before.of(Hazard::Anything) > tick;
+    const bool isInDoubt = certainty == Certainty::Stale || certainty == Certainty::BeforeRecording ||
+                           certainty == Certainty::NotRecorded || mayBeReused;
+    if (isInDoubt && (isEnd || snapshot_.isOwned(window.begin + i)) && snapshot_.at(window.begin + i))
+      wanted |= std::uint64_t{1} << i;
+  }
+  if ((wanted &= ~program_.shared().maskIn(window)) == 0) return;
+  forEachBit(unchangedUntilSnapshot(instant, window, wanted), [&](int i) {
+    out[i] = *snapshot_.at(window.begin + i);
+    const bool isOvertaken = runningAtSnapshot_ > (snapshot_.isOwned(window.begin + i) ? 1 : 0) ||
+                             (snapshot_.stamp() != UINT64_MAX && !snapshot_.isSettled());
+    if (isOvertaken) out[i].mark = worse(out[i].mark, {Certainty::Stale, last.tick});
+  });
 }
 
 std::uint64_t Memory::racesAhead(const Segment& segment, Range window) {

@@ -57,6 +57,11 @@ void ShadowMemory::reset(Page& page, Range range) const {
                                        : isExported        ? Owner::Exported
                                                            : Owner::Program;
   });
+  // The record that shared it may have been in a gap.
+  for (std::uint64_t address = range.begin; lastGap_ != 0 && !program_.shared().ranges().empty() && address < range.end;
+       ++address) {
+    if (program_.shared().touches(Range::at(address, 1), 1)) page[address % kPageBytes].owner = Owner::Shared;
+  }
   forOverlapping(program_.constants(), range, [&](const StaticRange& constants, std::uint64_t address) {
     page[address % kPageBytes] = Cell{static_cast<std::uint8_t>(constants.bytes[address - constants.range.begin]),
                                       Content::Known, Owner::Constant};
@@ -140,6 +145,7 @@ void ShadowMemory::applyToPage(const Event& event, Tick tick, Page& page, Range 
     case EventKind::Fill: writeAll(Content::Known); break;
     case EventKind::Clobber: writeAll(Content::Unknown); break;
     case EventKind::Undefine: writeAll(Content::Undefined); break;
+    case EventKind::Redact: writeAll(Content::Redacted); break;
     case EventKind::Declare:
     case EventKind::Allocate: replace(Content::Uninitialised, Owner::Program); break;
     case EventKind::Release: replace(Content::Unknown, Owner::OutOfScope); break;
@@ -218,6 +224,7 @@ Byte ShadowMemory::at(std::uint64_t address) {
   if (cell.owner == Owner::Freed)
     return marked(hazards_.of(Hazard::Foreign) > cell.tick ? Certainty::FreedOrReused : Certainty::Freed);
   if (cell.owner == Owner::OutOfScope) return marked(Certainty::OutOfScope);
+  if (cell.content == Content::Redacted) return marked(Certainty::Redacted);
   if (cell.content == Content::Unknown)
     return marked(cell.tick == 0 && timeline_.startsLate() ? Certainty::BeforeRecording : Certainty::NotRecorded);
   const bool isKnown = cell.content == Content::Known;

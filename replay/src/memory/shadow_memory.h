@@ -47,7 +47,7 @@ class ShadowMemory {
   [[nodiscard]] Byte at(std::uint64_t address);
 
  private:
-  enum class Content : std::uint8_t { Unknown, Known, Uninitialised, Undefined };
+  enum class Content : std::uint8_t { Unknown, Known, Uninitialised, Undefined, Redacted };
   enum class Owner : std::uint8_t {
     Library,  // or anybody else: it may change in any unrecorded call
     Program,
@@ -59,11 +59,11 @@ class ShadowMemory {
   };
   struct Cell {
     std::uint64_t value : 8 = 0;
-    Content content : 2 = Content::Unknown;
+    Content content : 3 = Content::Unknown;
     Owner owner : 3 = Owner::Library;
     bool isWritten : 1 = false;  // at `tick`, in a segment that a later one may overlap
     bool isRacy : 1 = false;
-    Tick tick : 49 = 0;
+    Tick tick : 48 = 0;
   };
   static constexpr std::uint64_t kPageBytes = 256;
   using Page = std::array<Cell, kPageBytes>;

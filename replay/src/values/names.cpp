@@ -13,10 +13,6 @@ using format::Storage;
 
 namespace {
 
-Mark markOf(std::uint64_t slot) {
-  return {isKnown(slot) ? Certainty::Exact : slot == kUndefined ? Certainty::Undefined : Certainty::Uninitialised};
-}
-
 /// Each slot has more bytes than its field, and the next takes their place.
 Value fromFields(const Type& type, const format::Variable& variable, const FrameState& frame) {
   Value value{.type = &type};

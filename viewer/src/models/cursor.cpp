@@ -50,15 +50,15 @@ void Cursor::post(std::function<std::function<void()>()> work) {
   });
 }
 
-void Cursor::open(const std::filesystem::path& dump, std::optional<std::uint32_t> pid, const QString& where) {
-  post([this, dump, pid]() -> std::function<void()> {
+void Cursor::open(const std::filesystem::path& dump, replay::OpenOptions options, const QString& where) {
+  post([this, dump, options = std::move(options)]() -> std::function<void()> {
     std::atomic<int> shown = -1;
     const auto report = [&](double share) {
       if (const int percent = static_cast<int>(100 * share); shown.exchange(percent) != percent)
         emit progressed(percent);
       return !isClosing_;
     };
-    auto recording = replay::Recording::open(dump, {pid, report});
+    auto recording = replay::Recording::open(dump, {options.pid, report, options.symbols});
     if (!recording) return [this, error = recording.error()] { emit failed(error); };
     worker_->recording = std::move(*recording);
     worker_->moment = replay::defaultMoment(*worker_->recording);

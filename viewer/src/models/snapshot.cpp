@@ -22,6 +22,7 @@ std::string doubtOf(const replay::Recording& recording, const replay::Shown& sho
                          where);
     case Certainty::Racy: return "Another thread writes it, and nothing orders that with this moment.";
     case Certainty::Undefined: return "It follows from a signed overflow, a bad shift or an uninitialised operand.";
+    case Certainty::Redacted: return "It is secret, or follows from a secret, and was never recorded.";
     case Certainty::Uninitialised: return "Nothing has been written to it yet.";
     case Certainty::OutOfScope: return "The variable that was here has ended.";
     case Certainty::FreedOrReused:

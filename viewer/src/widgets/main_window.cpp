@@ -80,7 +80,11 @@ void MainWindow::addStatus() {
           [this](const Error& error) { statusBar()->showMessage(toQString(error.message)); });
   connect(&cursor_, &Cursor::opened, this, [=, this] {
     const replay::Summary& summary = cursor_.recording()->summary();
-    const QString gaps = summary.gaps.empty() ? "" : QString(", %L1 gaps").arg(summary.gaps.size());
+    const auto counted = [](std::size_t count, const char* one, const char* more) {
+      return count == 0 ? QString() : QString(", %L1 %2").arg(count).arg(count == 1 ? one : more);
+    };
+    const QString gaps = counted(summary.gaps.size(), "gap", "gaps") +
+                         counted(summary.switchedOff.size(), "function off at times", "functions off at times");
     progress->hide();
     account->setText(QString("%L1 steps%2. Ended by %3").arg(summary.steps).arg(gaps, toQString(summary.ending())));
   });

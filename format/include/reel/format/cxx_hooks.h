@@ -15,8 +15,12 @@ struct __reel_cxx_frame {
   struct __reel_frame h;
 };
 
-/* 0 while nothing is recorded, and 2 if a C function has its hooks off. */
+/* Whether the process is being recorded. */
 extern char __reel_on;
+/* 1 while this thread's library code records, -1 while it is dark, and 0 until the runtime has met the thread. */
+extern __thread signed char __reel_live __attribute__((__tls_model__("initial-exec")));
+/* Set once a function of C has its hooks off. */
+extern const volatile char* __reel_c_is_off;
 
 /* Project code. `name` is 0, or says which virtual and indirect calls can lead here. The first `words` slots after the
    result have their values. Null if its hooks are off. */
@@ -54,6 +58,8 @@ int __reel_calls(unsigned flags) noexcept;
 int __reel_note(unsigned kind, const volatile void* pointer, unsigned long size) noexcept;
 /* Library code that a virtual or indirect call can lead to. */
 int __reel_arrive(unsigned name) noexcept;
+/* An exception of this type is on its way. The name is mangled. Returns whether that has caused a dump. */
+int __reel_throws(const char* type) noexcept;
 /* Round the call of a function with described effects. */
 int __reel_writing(void) noexcept;
 int __reel_ran_library(void) noexcept;

@@ -41,13 +41,69 @@ struct ImageEntry {
   std::string path;
   std::vector<Constants> constants;
   std::vector<Symbol> symbols;
+  std::string buildId;
+  std::uint64_t bias = 0;
+  bool isStripped = false;
 };
 
 struct ModuleEntry {
   std::uint64_t hash = 0;
   std::uint32_t firstFunction = 0;
   std::uint32_t functionCount = 0;
-  std::vector<std::uint32_t> off;
+};
+
+struct CoverageEntry {
+  struct Off {
+    enum class Cause : std::uint8_t { Option, Control, Budget, Secrets };
+    std::uint32_t function = 0;
+    Cause cause = Cause::Option;
+  };
+  struct Shared {
+    std::uint64_t address = 0;
+    std::uint64_t size = 0;
+  };
+  std::uint64_t darkSince = 0;
+  bool hasThreads = false;
+  bool switchesOn = false;
+  std::vector<Off> off;
+  std::vector<Shared> shared;
+};
+
+struct SampleEntry {
+  struct Thread {
+    std::uint32_t tid = 0;
+    std::uint64_t cpuNs = 0;
+    std::uint64_t pageFaults = 0;
+  };
+  std::uint64_t timeNs = 0;
+  std::uint64_t systemBusyNs = 0;
+  std::uint64_t systemIdleNs = 0;
+  std::uint64_t systemBytes = 0;
+  std::uint64_t availableBytes = 0;
+  std::uint64_t cpuNs = 0;
+  std::uint64_t residentBytes = 0;
+  std::vector<Thread> threads;
+};
+
+struct SnapshotEntry {
+  struct Part {
+    enum class Kind : std::uint8_t { Other, Owned, Hidden };
+    std::uint64_t address = 0;
+    std::uint32_t size = 0;
+    Kind kind = Kind::Other;
+  };
+  struct Frame {
+    std::uint32_t stream = 0;
+    std::uint32_t depth = 0;
+    std::uint32_t function = 0;
+    std::uint32_t site = 0;
+    std::vector<std::uint64_t> slotValues;
+  };
+  std::uint64_t stamp = 0;
+  bool isSettled = false;
+  std::vector<Part> parts;
+  Packed bytes;
+  std::vector<Frame> frames;
 };
 
 struct AddressEntry {
@@ -101,12 +157,19 @@ struct EndEntry {
   std::optional<std::uint64_t> address;
   std::uint32_t lostThreads = 0;
   std::uint64_t chunks = 0;
+  bool wasKilled = false;
+  std::string trigger;
+  std::uint64_t cutStamp = 0;
+  std::uint32_t lostDumps = 0;
+
+  /// Whether it is what the dump was made for.
+  [[nodiscard]] bool isOfNote() const { return signal != 0 || wasKilled || !trigger.empty(); }
 };
 
 struct Entry {
   std::uint32_t process = 0;
   std::variant<ProcessEntry, TableEntry, ImageEntry, ModuleEntry, AddressEntry, ChunkEntry, ThreadNameEntry, EndEntry,
-               DroppedEntry>
+               DroppedEntry, CoverageEntry, SampleEntry, SnapshotEntry>
       content;
   std::uint64_t number = 0;  // the writer sets it
 };

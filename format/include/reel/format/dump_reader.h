@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "reel/format/dump_entries.h"
+#include "reel/format/symbols.h"
 
 namespace reel::format {
 
@@ -29,6 +29,9 @@ class DumpReader {
   DumpReader& operator=(const DumpReader&) = delete;
   ~DumpReader();
 
+  /// Adds the tables and symbols of stripped images, which findSymbols() looks for in these places.
+  [[nodiscard]] Result<void> addSymbols(std::span<const std::filesystem::path> places);
+
   /// In the order in which they were written.
   [[nodiscard]] const std::vector<StoredEntry>& entries() const { return entries_; }
   [[nodiscard]] const std::vector<Damage>& damage() const { return damage_; }
@@ -46,6 +49,7 @@ class DumpReader {
   std::string_view file_;
   std::vector<StoredEntry> entries_;
   std::vector<Damage> damage_;
+  std::vector<ElfFile> symbolFiles_;
 };
 
 }  // namespace reel::format

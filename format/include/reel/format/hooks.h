@@ -36,7 +36,8 @@ struct __reel_module {
   const volatile void* const* addresses; /* per global; null where __reel_locate tells it later */
   const struct __reel_described* described;
   unsigned first_function;
-  unsigned is_cxx;
+  unsigned flags;         /* format::ModuleFlags */
+  const unsigned* pinned; /* the functions that are never switched off, and then ~0 */
 };
 
 extern __thread struct __reel_stream* __reel_current __attribute__((__tls_model__("initial-exec")));
@@ -84,14 +85,38 @@ void __reel_shares(const volatile void* pointer, long size);
 void __reel_shares_segment(const volatile void* pointer, int id);
 void __reel_keeps(const volatile void* pointer);
 void __reel_lends(const volatile void* pointer, long size);
+void __reel_lends_for_good(const volatile void* pointer, long size);
+void __reel_awaits(const volatile void* pointer, long size);
+void __reel_ends(void);
 void __reel_reclaims(const volatile void* pointer, long size);
 void __reel_names_thread(unsigned long thread, const volatile void* name);
 void __reel_leaves_stack(void);
 void __reel_unloads(void);
 void __reel_stamp(void);
 void __reel_order(void);
+/* The same two, before a call in which the thread may sleep. */
+void __reel_rest(void);
+void __reel_order_and_rest(void);
 void __reel_atomic_begin(const volatile void* pointer, long size);
 void __reel_atomic_end(const volatile void* pointer, long size);
 void __reel_indirect(void (*function)(void), int after, unsigned long* arguments, unsigned long result,
                      unsigned long* old);
 unsigned long __reel_length(const volatile void* string);
+
+/* Secrets. Of these, only the last three write records. */
+extern char __reel_has_secrets;
+/* In each `stride` bytes of the object, `size` bytes from `offset` on are secret. `kind` is a format::SecretKind. */
+int __reel_mark(const volatile void* object, unsigned long object_size, unsigned long stride, unsigned long offset,
+                unsigned long size, unsigned kind);
+/* A new variable is here. */
+void __reel_unmark(const volatile void* object, unsigned long size);
+/* Whether the program's own read or write must go unrecorded. */
+int __reel_hides(const volatile void* pointer, unsigned long size);
+void __reel_spreads(const volatile void* to, const volatile void* from, long size);
+/* While it is on, library calls write only secrets. */
+void __reel_hiding(int is_on);
+/* Says that a global has been marked. */
+void __reel_marked(const volatile void* object, unsigned long size);
+/* Round a secret function. `frame` is its highest address on the stack. */
+void* __reel_mute(void* frame);
+void __reel_unmute(void** muted);

@@ -60,6 +60,7 @@ enum class Op : std::uint8_t {
   Locate,      // to = a; if `to` was uninitialised, B bytes there begin their life
   Release,     // B bytes at a end their life
   Audit,       // slot a must equal @b
+  Conceal,     // if the byte @b is set, `to` is secret; so is the read just before, if that was at a
   Jump,        // to instruction imm
   Branch,      // to instruction imm if the byte @b is 0; slot a, if any, is the derived condition
   Dispatch,    // the next record starts with a number n < imm, of this type; go on at the n-th Jump that follows

@@ -8,7 +8,7 @@
 namespace reel::format {
 
 /// Changes with every change to instructions, records or the hook interface.
-inline constexpr std::uint32_t kEncoding = 3;
+inline constexpr std::uint32_t kEncoding = 4;
 
 enum class Tag : std::uint8_t {
   Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record, or its entry's words follow
@@ -21,13 +21,16 @@ enum class Tag : std::uint8_t {
   Errno,      // ErrnoRecord
   Keyframe,   // KeyframeRecord, then its frames, innermost first: FrameRecord and slots; then its objects: Saw
   Stamp,      // StampRecord
+  Switched,   // hooks have been switched on since this stream's last entry, so the call under way may have had none
+  Event,      // EventRecord, its name, and its value
   // Those of C++.
   Reenter,     // as Enter, for a coroutine that goes on
   Leave,       // the function returns, unwinds or suspends
   Step,        // 4 bytes: the site
   Declare,     // DeclareRecord
-  Unrecorded,  // 1 byte: the Reach of code that runs, or has run
+  Unrecorded,  // UnrecordedRecord, for code that runs, or has run
   Writing,     // a library function is about to write, and its effects follow
+  Skipped,     // 3 bytes: the id of a function that is called with its hooks off
   // All from here on are a RangeRecord. The first seven are followed by its bytes.
   Wrote,
   Provided,    // as Wrote, in memory that belongs to a library
@@ -37,6 +40,7 @@ enum class Tag : std::uint8_t {
   Born,     // an object that no record has given life to, as it was initialised
   Filled,   // one byte follows, which stands for all
   Changed,  // written, and not recorded
+  Hidden,   // written, and secret
   Allocated,
   Freed,      // size 0: the whole block that starts here
   Resized,    // the block that starts here has a new size
@@ -74,7 +78,12 @@ enum CallFlags : std::uint8_t {
   kHidesBirths = 8,         // it puts objects on the stack, which are recorded when project code is given them
   kHidesBirthsInHeap = 16,  // the same anywhere, as in a coroutine's frame
   kMakesString = 32,        // unrecorded code makes a std::string, whose text the next one to be recorded may have
+  kHandlesSecrets = 64,     // the text and the objects that it copies may be secret
+  kGoesDark = 128,          // until it is over, library code records nothing either
 };
+
+/// Of a statement that calls project code which has no hooks at all, or has them off.
+inline constexpr unsigned kDarkFlags = static_cast<unsigned>(Reach::Anything) | kHidesBirths | kGoesDark;
 
 /// What the hooks of C++ note before a call or a write, for the runtime to deal with after it.
 enum class NoteKind : std::uint8_t {
@@ -93,12 +102,41 @@ inline constexpr unsigned kAnyName = 1;
 /// The same, where only another unit could take its address.
 inline constexpr unsigned kExternalName = 2;
 
+/// What a secret part of an object leads to, which is secret too.
+enum class SecretKind : std::uint8_t {
+  Bytes,
+  Guess,     // the same, in a template that only some statements use for a type with secrets
+  Text,      // a pointer to char; or with no size, an array of unknown length
+  String,    // a std::string
+  Pointers,  // any word in it may point into a block
+};
+
+enum ModuleFlags : std::uint8_t {
+  kIsCxx = 1,
+  kNamesSecrets = 2,
+  kChecksSecrets = 4,  // its hooks ask before they record memory
+  kDropsHooks = 8,     // reel.toml has left some of its functions without any
+};
+
+struct [[gnu::packed]] EventRecord {
+  enum class Kind : std::uint8_t { Nothing, Integer, Real, Text, Hidden };
+  Tag tag = Tag::Event;
+  Kind kind = Kind::Nothing;
+  std::uint8_t nameSize = 0;
+  std::uint16_t valueSize = 0;
+};
+
 /// A variable of a C++ function begins its life.
 struct [[gnu::packed]] DeclareRecord {
   Tag tag = Tag::Declare;
   std::uint16_t variable = 0;
   std::uint64_t address : 8 * kShortAddressBytes = 0;
   std::uint32_t size = 0;
+};
+
+struct UnrecordedRecord {
+  Tag tag = Tag::Unrecorded;
+  Reach reach = Reach::Nothing;
 };
 
 struct [[gnu::packed]] ErrnoRecord {
@@ -140,7 +178,7 @@ struct [[gnu::packed]] RangeRecord {
 };
 
 enum class ChunkEnding : std::uint8_t {
-  Open,       // the process ended while it was being filled
+  Open,       // the process ended, or a dump was taken, while it was being filled
   InCall,     // closed while a call was under way, or outside all frames
   AtCheck,    // closed at a Check instruction
   Faulted,    // as Open, and its own thread got the fatal signal
@@ -158,6 +196,8 @@ enum class LibraryAddress : std::uint8_t {
 /// A slot of the shadow frame holds this while its variable has no value. It is no canonical address, and no
 /// narrower type extends to it.
 inline constexpr std::uint64_t kPoison = 0xA5E1D3C7B2F09D6BULL;
+/// And this, for a value that is secret.
+inline constexpr std::uint64_t kRedacted = kPoison - 2;
 
 /// In the frame of a C++ function.
 inline constexpr std::int16_t kResultSlot = 0;
@@ -172,6 +212,6 @@ inline constexpr unsigned kSiteBits = 20;
 inline constexpr unsigned kSlotCountBits = 12;
 inline constexpr unsigned kFunctionIdBits = 23;
 /// In the word of a function's id: its entry must call the runtime.
-inline constexpr std::uint32_t kStartsRecording = 1U << 31;
+inline constexpr std::uint32_t kAsksRuntime = 1U << 31;
 
 }  // namespace reel::format

@@ -1,4 +1,5 @@
 #include <clang/AST/Attr.h>
+#include <fmt/ranges.h>
 
 #include "rewrite/cxx/hook_writer.h"
 #include "rewrite/facts.h"
@@ -109,6 +110,7 @@ llvm::DenseSet<const Expr*> HookWriter::run() {
     store(span, all);
     creation(span, all);
     unfinishedObject(span, all);
+    if (context_.unit.secrets().exist()) secret(span, all);
     if (!all.front().isFramed) continue;
     read(span, all);
     temporary(span, all);
@@ -282,8 +284,10 @@ void HookWriter::creation(Span span, const Occurrences& all) {
   if (first == nullptr || !all_of(all, [](const Occurrence& one) { return isa<CXXNewExpr>(one.node); }) ||
       llvm::none_of(all, initialises))
     return;
-  if (llvm::none_of(all, [](const Occurrence& one) { return cast<CXXNewExpr>(one.node)->isArray(); }))
+  if (llvm::none_of(all, [](const Occurrence& one) { return cast<CXXNewExpr>(one.node)->isArray(); })) {
+    markParts(span, all);
     return out_.wrap(span, Layer::Store, "__reel::madeNew(");
+  }
   const Expr* length = first->getArraySize().value_or(nullptr);
   const Expr* text = length != nullptr ? survey_.written(length) : nullptr;
   const bool isInside = text != nullptr && spanOf(text).begin > span.begin && spanOf(text).end < span.end;
@@ -330,6 +334,42 @@ void HookWriter::unfinishedObject(Span span, const Occurrences& all) {
   } else if (all_of(all, isOwnMember)) {
     out_.wrap(span, Layer::Use, "__reel::made(");
   }
+}
+
+void HookWriter::secret(Span span, const Occurrences& all) {
+  const Secrets& secrets = context_.unit.secrets();
+  const auto named = llvm::find_if(all, [&](const Occurrence& one) { return secrets.isSecret(*one.node); });
+  const auto fits = [&](const Occurrence& one) {
+    const auto* name = dyn_cast<DeclRefExpr>(one.node);
+    // A variable is marked as it is born, and one that is returned must stay a name to be moved.
+    const bool isReturned = name != nullptr && name->getDecl()->getLocation().isValid() &&
+                            survey_.returned.contains(source_.offsetOf(name->getDecl()->getLocation()));
+    return one.node->isLValue() && isAddressable(*one.node) && !isPartOfConstant(one.node) && !isReturned &&
+           !isStore(*one.node) && context_.unit.types().sizeOf(one.node->getType());
+  };
+  if (named == all.end() || !all_of(all, fits)) return;
+  const QualType type = named->node->getType();
+  const bool isDeep = all_of(all, [&](const Occurrence& one) {
+    return Secrets::kindOf(one.node->getType()) == Secrets::kindOf(type) &&
+           (!type->isPointerType() || one.use == Use::Read || one.use == Use::Passed);
+  });
+  out_.wrap(
+      span, Layer::Secret,
+      fmt::format("__reel::secret<{}>((", static_cast<int>(isDeep ? Secrets::kindOf(type) : format::SecretKind::Bytes)),
+      "))");
+}
+
+/// Without this, all of an object that has secrets would be hidden as it is made.
+void HookWriter::markParts(Span span, const Occurrences& all) {
+  std::set<std::string> wraps;
+  for (const Occurrence& one : all) {
+    const QualType type = cast<CXXNewExpr>(one.node)->getAllocatedType();
+    for (const Secrets::Part& part : context_.unit.secrets().partsOf(type))
+      wraps.insert(fmt::format("__reel::part<{},{},{}>(", context_.unit.types().sizeOf(type).value_or(0), part.offset,
+                               part.size));
+  }
+  if (!wraps.empty())
+    out_.wrap(span, Layer::Secret, fmt::to_string(fmt::join(wraps, "")), std::string(wraps.size(), ')'));
 }
 
 void HookWriter::threadLocal(Span span, const Occurrences& all) {

@@ -107,6 +107,7 @@ std::string HookWriter::noteOperands(const Expr& call, const Callee& callee) {
   std::string before;
   if (callee.kind == Kind::Compiled) noteCompiled(call, callee, before);
   if (callee.kind != Kind::External && callee.kind != Kind::Unknown && callee.kind != Kind::Described) return before;
+  if ((callee.flags & format::kGoesDark) != 0) return before;
   for (const Expr* operand : operandsOf(call)) {
     const QualType type = operand->getType();
     const bool isWritableString = operand->isLValue() && !type.isConstQualified() && isStd(type, "basic_string");

@@ -72,7 +72,10 @@ bool isUnevaluated(const Stmt& node) {
              OffsetOfExpr, SubstNonTypeTemplateParmExpr, TypeTraitExpr, PredefinedExpr>(node);
 }
 
-Callees::Callees(Unit& unit) : unit_(unit), mangler_(unit.ast().createMangleContext()) {}
+Callees::Callees(Unit& unit)
+    : unit_(unit),
+      mangler_(unit.ast().createMangleContext()),
+      dropsAny_(!unit.options().configuration.dropsText().empty()) {}
 
 std::string Callees::symbolOf(const FunctionDecl& function) {
   if (!mangler_->shouldMangleCXXName(&function)) return function.getNameAsString();
@@ -142,6 +145,12 @@ Callee Callees::classify(const FunctionDecl& function) {
                                    effects->clauses.front().line, effects->arity, qualifiedNameOf(function),
                                    function.getNumParams()));
     }
+  }
+  if (!isElsewhere && isDropped(*definition)) {
+    return writesNothing(*definition) ? Callee()
+                                      : Callee{.kind = Kind::External,
+                                               .flags = format::kDarkFlags,
+                                               .marker = *markersUsed_.insert(markerFor("")).first};
   }
   if (!isElsewhere)
     return {.kind = unit_.source().isProjectCode(definition->getLocation()) ? Kind::Project : Kind::Library};

@@ -23,7 +23,7 @@ struct Callee {
     Math,       // may write errno
     Described,  // by the table of effects
     Compiled,   // a part of libstdc++ without hooks, which writes only what it is given
-    External,   // unrecorded code, unless its marker is linked
+    External,   // unrecorded code, unless its marker is linked; that of a dropped function never is
     Unknown,    // a virtual or indirect call
   };
   Kind kind = Kind::Library;
@@ -62,6 +62,12 @@ class Callees {
   /// `hooked` has the calls, stores and temporaries that got hooks; null in code that has no text.
   Hidden hiddenIn(const clang::Stmt* node, bool inLibrary, const llvm::DenseSet<const clang::Expr*>* hooked);
 
+  // dropped.cpp
+  /// Whether reel.toml leaves the function, which has a body, without any hook.
+  bool isDropped(const clang::FunctionDecl& function);
+  /// Whether it writes only its own locals, and so needs no hook anyway.
+  bool writesNothing(const clang::FunctionDecl& function);
+
   void noteAddressTaken(const clang::FunctionDecl& function) { addressTaken_.insert(function.getCanonicalDecl()); }
   /// Of the virtual and indirect calls that can lead to the function; 0 if there are none.
   [[nodiscard]] unsigned nameOf(const clang::FunctionDecl& function) const;
@@ -71,6 +77,7 @@ class Callees {
  private:
   Callee classify(const clang::FunctionDecl& function);
   Callee classifyBuiltin(const clang::FunctionDecl& function);
+  bool writesNothing(const clang::Stmt* node);
   std::string symbolOf(const clang::FunctionDecl& function);
   Hidden ofCall(const clang::Expr& call, bool inLibrary, bool hasHook);
 
@@ -79,7 +86,9 @@ class Callees {
   std::map<const clang::FunctionDecl*, Callee> callees_;
   std::map<std::pair<const clang::FunctionDecl*, bool>, Hidden> round_;
   llvm::DenseSet<const clang::Decl*> addressTaken_;
+  llvm::DenseMap<const clang::Decl*, bool> writesNothing_;
   std::set<std::string> markersUsed_;
+  bool dropsAny_;
 };
 
 /// Whether the type is this class of the standard library, or an instance of this template.

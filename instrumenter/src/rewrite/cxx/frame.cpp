@@ -147,7 +147,8 @@ Storage Frame::storageOf(const Variable& variable) const {
     return context_.unit.types().shapeOf(type) && !type.isVolatileQualified();
   });
   if (first.hasAttr<AsmLabelAttr>()) throw Unsupported("it keeps a variable in a named register");
-  return fits && !survey_.inMemory.contains(offset) && !survey_.callsSetjmp && !first.hasAttr<CleanupAttr>()
+  return fits && !survey_.inMemory.contains(offset) && !survey_.callsSetjmp && !first.hasAttr<CleanupAttr>() &&
+                 !context_.unit.secrets().isSecret(&first)
              ? Storage::Slot
              : Storage::Object;
 }
@@ -301,10 +302,35 @@ Frame::Birth Frame::birthOf(Scope index, std::string_view frame) const {
   return birth;
 }
 
+std::string Frame::marksOf(Scope index) const {
+  const Variable& variable = variables_[index];
+  const Secrets& secrets = context_.unit.secrets();
+  if (!secrets.exist() || variable.role == Role::Element || variable.role == Role::Binding) return {};
+  const bool isSecret =
+      any_of(variable.instances, [&](const ValueDecl* instance) { return secrets.isSecret(instance); });
+  const bool isPointer = !isSecret && variable.role != Role::Local &&
+                         all_of(variable.types, [](QualType type) { return type->isPointerType(); });
+  const auto objectOf = [&](QualType type) { return isPointer ? type->getPointeeType() : type; };
+  const QualType first = objectOf(variable.types.front());
+  if (!all_of(variable.types, [&](QualType type) { return hasSize(objectOf(type)); }) ||
+      (!isSecret && all_of(variable.types, [&](QualType type) { return secrets.partsOf(objectOf(type)).empty(); })))
+    return {};
+  // Where instantiations differ, so do their parts.
+  const bool differs = !all_of(
+      variable.types, [&](QualType type) { return context_.unit.ast().hasSameUnqualifiedType(objectOf(type), first); });
+  const std::string object = isPointer ? "*" + variable.text : variable.text;
+  const bool isDeep = isSecret && !differs && all_of(variable.instances, isInitialised);
+  return secrets.markText(
+      fmt::format("(__reel::P){}", isPointer ? variable.text : "__builtin_addressof(" + object + ")"),
+      "sizeof(" + object + ")", first, isSecret || differs, isDeep ? Secrets::kindOf(first) : format::SecretKind::Bytes,
+      ",");
+}
+
 std::string Frame::hookFor(Scope index, std::string_view frame) const {
   const format::Variable& entry = function_.variables[index];
   const Birth birth = birthOf(index, frame);
-  std::string text = birth.type.empty() ? "" : fmt::format("__reel_set({},{},{}),", frame, entry.typeSlot, birth.type);
+  std::string text = marksOf(index);
+  if (!birth.type.empty()) text += fmt::format("__reel_set({},{},{}),", frame, entry.typeSlot, birth.type);
   if (!birth.size.empty()) {
     text += fmt::format("__reel_bind({},{},(__reel::P){},{}),", frame, entry.place, birth.word, birth.size);
   } else if (!birth.word.empty()) {
@@ -326,7 +352,8 @@ Frame::Entry Frame::entry() {
     if (!birth.size.empty())
       entry.shown += fmt::format("__reel_given(__rf,(__reel::P)__rF.used.slots[{}],{}),",
                                  function_.variables[next].place, birth.size);
-    entry.rest += birth.rest;
+    entry.marks += marksOf(next);
+    entry.rest += (birth.rest.empty() ? "" : marksOf(next)) + birth.rest;
   }
   entry.rest += hooksFor(outermost_, next - 1);
   return entry;

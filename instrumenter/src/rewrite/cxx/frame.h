@@ -27,10 +27,11 @@ class Frame {
   /// Whether no pointer can lead into the frame, and nothing in it has a destructor.
   [[nodiscard]] bool ownsNoObject() const;
   [[nodiscard]] format::Slot valueSlotOf(const clang::ValueDecl* variable) const;
-  /// The first parameters and captures have their words in the record of the function's entry. All three parts are
+  /// The first parameters and captures have their words in the record of the function's entry. All its parts are
   /// expressions, each with a comma after it.
   struct Entry {
     std::string words;  // fill their slots
+    std::string marks;  // tell where their secrets are
     std::string shown;  // record their objects, where the caller hid the births of those
     std::string rest;
   };
@@ -63,6 +64,7 @@ class Frame {
     std::string rest;
   };
   [[nodiscard]] Birth birthOf(Scope index, std::string_view frame) const;
+  [[nodiscard]] std::string marksOf(Scope index) const;
   [[nodiscard]] std::string hookFor(Scope index, std::string_view frame) const;
   [[nodiscard]] bool hasSize(clang::QualType type) const;
   [[nodiscard]] bool isNew(const Variable& variable) const;

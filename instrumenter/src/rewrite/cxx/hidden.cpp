@@ -1,7 +1,7 @@
 // What code does without a hook of its own to show it: implicit calls, and temporaries that have no text.
 #include <clang/AST/StmtCXX.h>
 
-#include "rewrite/cxx/callees.h"
+#include "rewrite/cxx/survey.h"
 #include "rewrite/facts.h"
 
 namespace reel::instrumenter::cxx {
@@ -76,6 +76,13 @@ Hidden Callees::ofCall(const Expr& call, bool inLibrary, bool hasHook) {
     hidden = roundCall(*callee.function, inLibrary);
   }
   if (!hasHook && callee.flags != 0) hidden.add(callee.flags, callee.marker);
+  // A function of the project's has statements of its own to say so, but its initialisers have none.
+  const auto isInvolved = [this](const Expr* node) { return unit_.secrets().areInvolvedIn(node->getType()); };
+  const bool mayCopy = isa<CXXConstructExpr>(call) ||
+                       (callee.kind != Kind::Project && (callee.function == nullptr || !isAccessor(*callee.function)));
+  if (!inLibrary && unit_.secrets().exist() && mayCopy &&
+      (isInvolved(&call) || llvm::any_of(operandsOf(call), isInvolved)))
+    hidden.add(format::kHandlesSecrets);
   return hidden;
 }
 
@@ -105,6 +112,7 @@ Hidden Callees::hiddenIn(const Stmt* node, bool inLibrary, const llvm::DenseSet<
     return hiddenIn(initializer->getExpr(), true, nullptr);
   } else if (const auto* list = dyn_cast<InitListExpr>(node)) {
     hidden = hiddenIn(list->getArrayFiller(), inLibrary, nullptr);
+    if (!inLibrary && unit_.secrets().areInvolvedIn(list->getType())) hidden.add(format::kHandlesSecrets);
   } else if (isa<MaterializeTemporaryExpr, CompoundLiteralExpr, StmtExpr>(node)) {
     if (!inLibrary && !hasHook) hidden.add(format::kHidesBirths);
   } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(node)) {

@@ -45,6 +45,8 @@ class HookWriter {
   bool storePart(const Occurrences& all);
   void creation(Span span, const Occurrences& all);
   void unfinishedObject(Span span, const Occurrences& all);
+  void secret(Span span, const Occurrences& all);
+  void markParts(Span span, const Occurrences& all);
   void threadLocal(Span span, const Occurrences& all);
   [[nodiscard]] format::Slot slotAt(const Expr* node) const;
   [[nodiscard]] bool isUnrecordedLocal(const Expr* node, bool isFramed) const;

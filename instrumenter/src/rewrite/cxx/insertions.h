@@ -19,6 +19,7 @@ enum class Layer : std::uint32_t {
   Counter,
   Store,
   Call,
+  Secret,
 };
 
 /// Text to put round pieces of the source, which nest. Each instantiation of a template asks for the same, and the

@@ -100,6 +100,8 @@ class StepWriter {
     return [this, &step] {
       Hidden hidden{step.flags};
       for (const Stmt* node : step.work) hidden.add(context_.callees.hiddenIn(node, false, &hooked_));
+      for (const Stmt* node : step.work)
+        hidden.add(context_.unit.secrets().areNamedIn(node) ? format::kHandlesSecrets : 0);
       if (isCoroutine_ && (hidden.flags & format::kHidesBirths) != 0) hidden.add(format::kHidesBirthsInHeap);
       return fmt::format("__reel_step(__rf,{}),{}{}", step.site, hidden.text(),
                          llvm::any_of(step.work, suspends) ? "__reel_suspend(__rf)," : "");
@@ -149,14 +151,15 @@ class StepWriter {
       before.flags &= ~format::kHidesBirths;
     }
     const Frame::Entry entry = frame_.entry();
-    const std::string begin = fmt::format("__reel::live()?({}{}__reel_begin(&__rF,&__reel_unit,{},{},{},{}u)):nullptr;",
-                                          before.text(), entry.words, context_.unit.table().functions.size(),
-                                          function_.frameSlots, function_.entrySlots, name());
+    const std::string begin = fmt::format(
+        "__reel::begins(&__reel_unit,{2})?({0}{1}__reel_begin(&__rF,&__reel_unit,{2},{3},{4},{5}u)):nullptr;",
+        before.text(), entry.words, context_.unit.table().functions.size(), function_.frameSlots, function_.entrySlots,
+        name());
     const std::string shown = entry.shown.empty() ? ""
                                                   : fmt::format("(void)(__rf->flags>={}&&({}0)),",
                                                                 static_cast<int>(format::kHidesBirths), entry.shown);
-    const Text hooks = fixed(shown + entry.rest + announcements_);
-    return fmt::format("__reel::Frame<{}>__rF(__reel::live());{}{}", function_.frameSlots,
+    const Text hooks = fixed(entry.marks + shown + entry.rest + announcements_);
+    return fmt::format("__reel::Frame<{}>__rF(__reel::on());{}{}", function_.frameSlots,
                        isCoroutine_ ? "__reel::F __rf=" + begin + "__reel::Leaver __rl{__rf};"
                                     : "__attribute__((__cleanup__(__reel_leave))) __reel::F __rf=" + begin,
                        framed(hooks, ";")());
@@ -193,8 +196,9 @@ class StepWriter {
         [=, this] {
           std::string hooks = frame_.hooksFor(frame_.outermost(), format::kNoVariable, "__reel_top()") + first();
           hooks.replace(hooks.find("__rf"), 4, "__reel_top()");
-          return fmt::format("(void)(__reel::live()&&__reel::Passing<{}>(&__reel_unit,{},{}u).frame&&({}0)),(",
-                             function_.frameSlots, context_.unit.table().functions.size(), name(), hooks);
+          return fmt::format(
+              "(void)(__reel::begins(&__reel_unit,{1})&&__reel::Passing<{0}>(&__reel_unit,{1},{2}u).frame&&({3}0)),(",
+              function_.frameSlots, context_.unit.table().functions.size(), name(), hooks);
         },
         fixed(")"));
   }

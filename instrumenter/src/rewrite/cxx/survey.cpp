@@ -39,6 +39,8 @@ const Expr* implicitTestOf(const Stmt& node) {
   return nullptr;
 }
 
+}  // namespace
+
 bool isAccessor(const FunctionDecl& function) {
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
   const OverloadedOperatorKind op = function.getOverloadedOperator();
@@ -49,8 +51,6 @@ bool isAccessor(const FunctionDecl& function) {
           llvm::is_contained({"at", "front", "back", "begin", "end", "data", "get", "move", "forward", "min", "max"},
                              function.getName()));
 }
-
-}  // namespace
 
 std::vector<const Expr*> operandsOf(const Expr& call) {
   if (const auto* construction = dyn_cast<CXXConstructExpr>(&call))

@@ -55,8 +55,11 @@ class UnitRewriter {
     const Body& body;
     Survey survey;
     bool isProject = false;
-    bool isSkipped = false;
+    bool isSecret = false;
+    Choice choice = Choice::Include;
     std::optional<std::string> refusal;
+
+    [[nodiscard]] bool hasFrame() const { return isProject && !isSecret && choice == Choice::Include; }
   };
 
   void noteFunctionsIn(const Stmt* node) {
@@ -80,7 +83,14 @@ class UnitRewriter {
     const FunctionDecl& first = work.body.first();
     const SourceRange range = rangeOf(work.body);
     work.isProject = unit_.source().isProjectCode(range.getBegin());
-    work.isSkipped = work.isProject && unit_.isSkipped(qualifiedNameOf(first), range.getBegin());
+    work.isSecret = unit_.secrets().isSecret(&first);
+    const auto isDropped = [this](const FunctionDecl* instance) { return callees_.isDropped(*instance); };
+    const auto isSkipped = [&](const FunctionDecl* instance) {
+      return work.isProject && unit_.choiceFor(*instance) == Choice::Skip;
+    };
+    work.choice = llvm::all_of(work.body.instances, isDropped)   ? Choice::Drop
+                  : llvm::all_of(work.body.instances, isSkipped) ? Choice::Skip
+                                                                 : Choice::Include;
     work.refusal = unit_.refusalFor(first, range);
     if (!work.refusal &&
         llvm::any_of(work.body.instances, [](const FunctionDecl* instance) { return instance->isInvalidDecl(); }))
@@ -89,7 +99,7 @@ class UnitRewriter {
     if (work.refusal) return;
     try {
       for (const FunctionDecl* instance : work.body.instances)
-        work.survey.addFunction(*instance, work.isProject && !work.isSkipped && !hasOneReturn);
+        work.survey.addFunction(*instance, work.hasFrame() && !hasOneReturn);
       work.survey.noteMixedCalls();
     } catch (const Unsupported& reason) {
       work.refusal = reason.what();
@@ -99,19 +109,26 @@ class UnitRewriter {
   void rewrite(Work& work) {
     const FunctionDecl& first = work.body.first();
     if (callees_.of(first).kind == Callee::Kind::Described) return;  // a fortified form, which its stand-in calls
+    if (work.isSecret) mute(work.body);
+    if (work.isProject && !work.hasFrame())
+      unit_.addUnrewritten(qualifiedNameOf(first), first.getLocation(),
+                           work.isSecret ? "it is secret" : reasonFor(work.choice));
+    if (work.choice == Choice::Drop) return drop(work.body);
     try {
       if (work.refusal) throw Unsupported(*work.refusal);
       Insertions own;
-      if (work.isProject && !work.isSkipped) {
+      if (work.hasFrame()) {
         format::Function function = addSteps(context_, work.body, work.survey, own);
         unit_.table().functions.push_back(std::move(function));
+        if (llvm::any_of(work.body.instances,
+                         [this](const FunctionDecl* instance) { return unit_.mustBePinned(*instance); }))
+          unit_.pin();
         unit_.removePurity(first);
       } else {
         addLibraryHooks(work, own);
       }
       out_.take(std::move(own));
       result_.hooked.push_back(unit_.extentOf(rangeOf(work.body)));
-      if (work.isSkipped) unit_.addUnrewritten(qualifiedNameOf(first), first.getLocation(), "reel.toml skips it");
       addMarkers(work.body);
     } catch (const Unsupported& reason) {
       if (!first.hasAttr<NakedAttr>())
@@ -119,9 +136,40 @@ class UnitRewriter {
             work.body,
             fmt::format("(void){},{}", stringLiteral(reason.what()), Hidden{flagsFor(format::Reach::Anything)}.text()),
             out_);
-      if (work.isProject)
+      if (work.hasFrame())
         result_.warnings.push_back(unit_.addUnrewritten(qualifiedNameOf(first), first.getLocation(), reason.what()));
     }
+  }
+
+  /// Callers in this unit that name it say so themselves.
+  void drop(const Body& body) {
+    unit_.noteDropped();
+    const auto hasOtherCallers = [this](const FunctionDecl* instance) {
+      const bool isVirtual = isa<CXXMethodDecl>(instance) && cast<CXXMethodDecl>(instance)->isVirtual();
+      const bool isNamedElsewhere =
+          instance->isExternallyVisible() && !instance->isInlined() && !instance->isTemplateInstantiation();
+      return (isVirtual || isNamedElsewhere || callees_.nameOf(*instance) != 0) && !callees_.writesNothing(*instance);
+    };
+    if (!body.first().hasAttr<NakedAttr>() && llvm::any_of(body.instances, hasOtherCallers))
+      putFirst(body, Hidden{format::kDarkFlags}.text(), out_);
+  }
+
+  void mute(const Body& body) {
+    if (isa<CoroutineBodyStmt>(body.first().getBody()))
+      throw BadEffects(fmt::format("{}:{}: error: a coroutine cannot be secret; mark the functions that it calls",
+                                   unit_.extentOf(rangeOf(body)).file, unit_.extentOf(rangeOf(body)).firstLine));
+    if (canDeclare(body)) out_.wrap(insideOf(body), Layer(), std::string(kMuteInCxx), "");
+  }
+
+  [[nodiscard]] bool canDeclare(const Body& body) const {
+    return !body.first().isConstexpr() || unit_.ast().getLangOpts().CPlusPlus14;
+  }
+
+  Span insideOf(const Body& body) {
+    const Stmt* node = writtenBodyOf(body.first());
+    const auto* block = isa<CXXTryStmt>(node) ? cast<CXXTryStmt>(node)->getTryBlock() : cast<CompoundStmt>(node);
+    const Span braces = unit_.source().spanOf(block->getSourceRange());
+    return {braces.begin + 1, braces.end - 1};
   }
 
   void addMarkers(const Body& body) {
@@ -154,11 +202,7 @@ class UnitRewriter {
 
   /// `hooks` are expressions that each end in a comma.
   void putFirst(const Body& body, const std::string& hooks, Insertions& out) {
-    if (hooks.empty() || (body.first().isConstexpr() && !unit_.ast().getLangOpts().CPlusPlus14)) return;
-    const Stmt* node = writtenBodyOf(body.first());
-    const auto* block = isa<CXXTryStmt>(node) ? cast<CXXTryStmt>(node)->getTryBlock() : cast<CompoundStmt>(node);
-    const Span braces = unit_.source().spanOf(block->getSourceRange());
-    out.wrap({braces.begin + 1, braces.end - 1}, Layer(), fmt::format("(void)({}0);", hooks), "");
+    if (!hooks.empty() && canDeclare(body)) out.wrap(insideOf(body), Layer{1}, fmt::format("(void)({}0);", hooks), "");
   }
 
   Unit& unit_;

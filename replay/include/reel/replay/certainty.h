@@ -13,6 +13,7 @@ enum class Certainty : std::uint8_t {
   BeforeRecording,  // nothing in the dump touches it, and the dump lacks the start of the run
   NotRecorded,
   Undefined,  // follows from signed overflow, a bad shift or an uninitialised operand
+  Redacted,   // it is secret, or follows from a secret
   Uninitialised,
   OutOfScope,
   FreedOrReused,  // unrecorded code has run since, and may have allocated it again
@@ -30,6 +31,7 @@ constexpr std::string_view nameOf(Certainty certainty) {
     case Certainty::BeforeRecording: return "before recording";
     case Certainty::NotRecorded: return "not recorded";
     case Certainty::Undefined: return "undefined";
+    case Certainty::Redacted: return "redacted";
     case Certainty::Uninitialised: return "uninitialised";
     case Certainty::OutOfScope: return "out of scope";
     case Certainty::FreedOrReused:

@@ -22,4 +22,7 @@ enum class Stride : std::uint8_t { Into, Over, Out };
 std::optional<Moment> step(const Recording& recording, Moment from, Stride stride, Direction direction,
                            std::uint32_t thread = 0);
 
+/// As in "12.5ms", with the units ns, us, ms, s, min and h.
+std::optional<double> durationNsIn(std::string_view text);
+
 }  // namespace reel::replay

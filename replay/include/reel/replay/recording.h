@@ -43,6 +43,8 @@ struct Summary {
   std::size_t process = 0;                // the one that is open
   std::uint64_t steps = 0;
   std::uint64_t durationNs = 0;
+  std::uint64_t windowNs = 0;  // how far back from the end nothing was dropped
+  std::uint64_t startNs = 0;   // on the clock of the samples
   std::uint64_t startOfDayNs = 0;
   std::uint64_t dumpBytes = 0;
   std::uint64_t recordBytes = 0;  // before compression
@@ -52,11 +54,15 @@ struct Summary {
   std::vector<Gap> gaps;
   std::vector<std::string> damage;
   std::vector<FunctionWithoutHooks> unrewritten;
-  std::vector<FunctionWithoutHooks> switchedOff;
+  std::vector<FunctionWithoutHooks> switchedOff;  // at some time
+  std::vector<const format::SampleEntry*> samples;
+  std::uint64_t snapshotBytes = 0;
 
   /// How the open process ended, in a few words.
   [[nodiscard]] std::string ending() const;
   [[nodiscard]] std::uint32_t signal() const;
+  /// Whether a crash or a trigger is at the end, and so what the user has come for.
+  [[nodiscard]] bool endsOfNote() const;
 };
 
 struct OpenOptions {
@@ -64,6 +70,8 @@ struct OpenOptions {
   std::optional<std::uint32_t> pid;
   /// Gets the share of the index that is built, from any thread. Opening stops if it returns false.
   std::function<bool(double)> progress;
+  /// Where the tables of stripped programs are.
+  std::vector<std::filesystem::path> symbols;
 };
 
 class Engine;

@@ -61,7 +61,7 @@ class Cursor : public QObject {
   ~Cursor() override;
 
   /// An empty `where` is the crash, or else the start.
-  void open(const std::filesystem::path& dump, std::optional<std::uint32_t> pid, const QString& where);
+  void open(const std::filesystem::path& dump, replay::OpenOptions options, const QString& where);
   /// Null until opened(). Only its summary and its sources may be used outside the cursor.
   [[nodiscard]] const replay::Recording* recording() const { return opened_; }
   /// Null until the first moved().

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "collector/descriptor.h"
+#include "reel/format/descriptor.h"
 #include "reel/format/dump_entries.h"
 
 struct Elf;
 
-namespace reel::recorder {
+namespace reel::format {
 
 /// What a dump needs from an executable or shared library. The views live as long as the object.
 class ElfFile {
@@ -23,9 +23,10 @@ class ElfFile {
 
   [[nodiscard]] static Result<ElfFile> open(const std::filesystem::path& path);
 
+  std::string buildId;
   std::string_view tableSection;
   std::vector<Constants> constants;
-  std::vector<format::ImageEntry::Symbol> symbols;
+  std::vector<ImageEntry::Symbol> symbols;
 
  private:
   ElfFile() = default;
@@ -34,4 +35,4 @@ class ElfFile {
   std::unique_ptr<Elf, int (*)(Elf*)> elf_{nullptr, nullptr};
 };
 
-}  // namespace reel::recorder
+}  // namespace reel::format

@@ -7,7 +7,7 @@
 #include <system_error>
 #include <utility>
 
-namespace reel::recorder {
+namespace reel {
 
 class Descriptor {
  public:
@@ -30,4 +30,4 @@ class Descriptor {
 
 inline std::string lastError() { return std::generic_category().message(errno); }
 
-}  // namespace reel::recorder
+}  // namespace reel
