@@ -119,6 +119,10 @@ class Tracer {
 
   [[nodiscard]] bool hasSecrets() const { return layout_.secretMap != 0; }
 
+  [[nodiscard]] bool isGlobal(std::uint64_t address) const {
+    return std::ranges::any_of(layout_.globals.all(), [&](Extent extent) { return holds(extent, address); });
+  }
+
   Words& wordsAt(std::uint64_t address) {
     if (latest_ == nullptr || latest_->first != address / kPageBytes)
       latest_ = &*taken_.try_emplace(address / kPageBytes).first;
@@ -180,14 +184,16 @@ class Tracer {
     const std::string_view content = remote_.bytesAt(page);
     const std::string_view secrecy = layout_.secretMap != UINT64_MAX ? shadowOf(layout_.secretMap, page, 0) : "";
     const auto touches = [&](Extent extent) { return extent.begin < page + kPageBytes && page < extent.end; };
-    const bool isWhole = secrecy.empty() && std::ranges::none_of(leftOut_, touches);
+    const bool isWhole = !hasSecrets() && std::ranges::none_of(leftOut_, touches);
     for (std::uint64_t i = 0, size = isWhole ? kWordBytes : 1; i < content.size(); i += size) {
       const auto hasByte = [&](Extent extent) { return holds(extent, page + i); };
       if (!words[i / kWordBytes] || (!isWhole && std::ranges::any_of(leftOut_, hasByte))) continue;
       const auto mark = secrecy.empty() ? Secrecy::Open : static_cast<Secrecy>(secrecy[i]);
-      const Kind kind = mark != Secrecy::Open || layout_.secretMap == UINT64_MAX ? Kind::Hidden
-                        : isOwned(page + i)                                      ? Kind::Owned
-                                                                                 : Kind::Other;
+      // An unset byte may be what a library or a spilled register has left of a secret.
+      if (hasSecrets() && mark == Secrecy::Open && content[i] != 0 && !isGlobal(page + i)) continue;
+      const Kind kind = mark > Secrecy::Recorded || layout_.secretMap == UINT64_MAX ? Kind::Hidden
+                        : isOwned(page + i)                                         ? Kind::Owned
+                                                                                    : Kind::Other;
       if (parts.empty() || parts.back().kind != kind || parts.back().address + parts.back().size != page + i)
         parts.push_back({page + i, 0, kind});
       parts.back().size += size;

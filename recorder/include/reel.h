@@ -55,11 +55,11 @@ void __reel_secret(const volatile void* start, unsigned long size);
 #define REEL_SCOPE() struct reel_no_scope
 #define reel_scope_begin() ((void)0)
 #define reel_scope_end() ((void)0)
-#define reel_event(name, value) ((void)(name), (void)(value))
-#define reel_event_real(name, value) ((void)(name), (void)(value))
-#define reel_event_text(name, value) ((void)(name), (void)(value))
+#define reel_event(name, value) ((void)((void)(name), (value)))
+#define reel_event_real(name, value) ((void)((void)(name), (value)))
+#define reel_event_text(name, value) ((void)((void)(name), (value)))
 #define REEL_SECRET
-#define reel_secret(start, size) ((void)(start), (void)(size))
+#define reel_secret(start, size) ((void)((void)(start), (size)))
 
 #endif
 #endif

@@ -190,6 +190,7 @@ int declare(__reel_stream& stream, __reel_cxx_frame* frame, unsigned variable, u
   record.address = slotsOf(frame)[slot] = reinterpret_cast<std::uintptr_t>(object);
   slotsOf(frame)[slot + 1] = record.size;
   Writer::of(&stream).add(record);
+  if (__reel_has_secrets != 0) __reel_unset(object, size);
   return 0;
 }
 

@@ -32,15 +32,16 @@ struct ThreadSecrets {
   std::array<StackMark, 16> stack{};  // one that finds no room stays secret
   std::uint64_t holder = 0;           // the latest object to have its parts marked
   std::uint64_t holderSize = 0;
+  std::uint64_t deepest = UINT64_MAX;  // of the bytes of its stack that count as recorded
   bool isHiding = false;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadSecrets own;
 
 std::uint64_t addressOf(const volatile void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
-Secrecy secrecyAt(std::uint64_t address) {
+bool isOpenAt(std::uint64_t address) {
   const unsigned char* byte = secrets.find(address);
-  return isAllSecret ? Secrecy::Secret : byte != nullptr ? static_cast<Secrecy>(*byte) : Secrecy::Open;
+  return !isAllSecret && (byte == nullptr || static_cast<Secrecy>(*byte) <= Secrecy::Recorded);
 }
 
 void change(std::uint64_t start, std::uint64_t size, Secrecy from, Secrecy to) {
@@ -64,6 +65,16 @@ void mark(std::uint64_t start, std::uint64_t size, Secrecy secrecy = Secrecy::Se
     }
     if (*byte != static_cast<unsigned char>(Secrecy::Secret)) *byte = static_cast<unsigned char>(secrecy);
   }
+}
+
+void markRecorded(std::uint64_t start, std::uint64_t size) {
+  for (std::uint64_t address = start; address < start + size; ++address) {
+    unsigned char* byte = secrets.make(address);
+    auto open = static_cast<unsigned char>(Secrecy::Open);
+    if (byte != nullptr && *byte == open)
+      std::atomic_ref(*byte).compare_exchange_strong(open, static_cast<unsigned char>(Secrecy::Recorded));
+  }
+  if (start < own.deepest && isOnLiveStack(reinterpret_cast<void*>(start), size)) own.deepest = start;
 }
 
 void markUntilGone(std::uint64_t start, std::uint64_t size) {
@@ -125,7 +136,7 @@ void expectSecrets() {
 
 std::uint64_t openBytesAt(std::uint64_t address, std::uint64_t size) {
   std::uint64_t count = 0;
-  while (count < size && secrecyAt(address + count) == Secrecy::Open) ++count;
+  while (count < size && isOpenAt(address + count)) ++count;
   return count;
 }
 
@@ -140,15 +151,24 @@ void addOpenBytes(Tag tag, const void* start, std::uint64_t size, bool careful) 
   while (next < end) {
     const std::uint64_t open = openBytesAt(next, end - next);
     currentWriter().copyBytes(tag, reinterpret_cast<void*>(next), open, careful);
+    markRecorded(next, open);
     const std::uint64_t hidden = next += open;
-    while (next < end && secrecyAt(next) != Secrecy::Open) ++next;
+    while (next < end && !isOpenAt(next)) ++next;
     if (next != hidden) addHidden(tag, hidden, next - hidden);
   }
 }
 
-void leaveResidue(std::uint64_t start, std::uint64_t size) { change(start, size, Secrecy::Secret, Secrecy::Residue); }
+void leaveResidue(std::uint64_t start, std::uint64_t size) {
+  change(start, size, Secrecy::Secret, Secrecy::Residue);
+  change(start, size, Secrecy::Recorded, Secrecy::Open);
+}
 
 void sweepStack(const void* stackEnd) {
+  if (own.deepest < addressOf(stackEnd) && isOnOwnStack(stackEnd) &&
+      isOnOwnStack(reinterpret_cast<void*>(own.deepest))) {
+    change(own.deepest, addressOf(stackEnd) - own.deepest, Secrecy::Recorded, Secrecy::Open);
+    own.deepest = addressOf(stackEnd);
+  }
   for (StackMark& old : own.stack) {
     if (old.size == 0 || !isOnOwnStack(stackEnd) || old.start + old.size > addressOf(stackEnd)) continue;
     leaveResidue(old.start, old.size);
@@ -182,10 +202,16 @@ void __reel_unmark(const volatile void* object, unsigned long size) {
   }
 }
 
+void __reel_unset(const volatile void* object, unsigned long size) {
+  if (__reel_has_secrets != 0) change(addressOf(object), size, Secrecy::Recorded, Secrecy::Open);
+}
+
 int __reel_hides(const volatile void* pointer, unsigned long size) {
   if (__reel_has_secrets == 0) return 0;
   change(addressOf(pointer), size, Secrecy::Residue, Secrecy::Open);
-  return openBytesAt(addressOf(pointer), size) != size ? 1 : 0;
+  if (openBytesAt(addressOf(pointer), size) != size) return 1;
+  markRecorded(addressOf(pointer), size);
+  return 0;
 }
 
 void __reel_spreads(const volatile void* to, const volatile void* from, long size) {
@@ -196,7 +222,7 @@ void __reel_spreads(const volatile void* to, const volatile void* from, long siz
   // As memmove goes, so that a mark is not copied twice.
   for (std::uint64_t turn = first; turn < count; ++turn) {
     const std::uint64_t i = to > from ? count - 1 - (turn - first) : turn;
-    if (secrecyAt(source + i) != Secrecy::Open) mark(addressOf(to) + i, 1);
+    if (!isOpenAt(source + i)) mark(addressOf(to) + i, 1);
   }
 }
 

@@ -16,7 +16,8 @@ inline constexpr unsigned kBlockMapShift = 6;
 
 /// The map of secrets has one of these for each byte.
 enum class Secrecy : std::uint8_t {
-  Open,
+  Open,      // so far as anything has said: a library or the compiler may have left a copy of a secret here
+  Recorded,  // the program has written or read it, so a record has had it
   Secret,
   Residue,  // a secret was here, and may be until the program writes or reads it
 };

@@ -58,7 +58,10 @@ Result<Hits> hitsOfLine(const Recording& recording, std::string_view file, std::
   Hits hits = Hits::ofLine(recording, **source, std::min<std::uint64_t>(line, UINT32_MAX));
   if (hits.count() != 0) return hits;
   auto counts = hitCounts(recording, **source);
-  const char* cause = line <= UINT32_MAX && counts.contains(line) ? "never ran" : "has no statement that was recorded";
+  const bool isWhole = recording.summary().gaps.empty() && recording.summary().switchedOff.empty();
+  const char* cause = line > UINT32_MAX || !counts.contains(line) ? "has no statement that was recorded"
+                      : isWhole                                   ? "never ran"
+                                                                  : "has no hit in what was recorded";
   std::erase_if(counts, [](const auto& entry) { return entry.second == 0; });
   std::vector<std::uint32_t> nearest;
   const auto after = counts.lower_bound(std::min<std::uint64_t>(line, UINT32_MAX));

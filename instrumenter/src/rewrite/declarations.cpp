@@ -186,8 +186,9 @@ void FunctionRewriter::locate(const Local& local) {
   const std::string name = local.declaration->getNameAsString();
   const auto size = types_.sizeOf(local.declaration->getType());
   // An array that takes its length from its initialiser has no sizeof inside it.
-  out_.locate(local.slot, "&" + name, size ? Operand::constant(*size) : Operand(),
-              size ? std::to_string(*size) : "sizeof " + name);
+  const std::string sizeText = size ? std::to_string(*size) : "sizeof " + name;
+  out_.locate(local.slot, "&" + name, size ? Operand::constant(*size) : Operand(), sizeText);
+  if (unit_.secrets().areChecked()) out_.hook(fmt::format("__reel_unset(&{},{});", name, sizeText));
 }
 
 /// Returns false for an object whose bytes have yet to be recorded.

@@ -110,6 +110,8 @@ int __reel_mark(const volatile void* object, unsigned long object_size, unsigned
                 unsigned long size, unsigned kind);
 /* A new variable is here. */
 void __reel_unmark(const volatile void* object, unsigned long size);
+/* A new variable has what was on the stack before it, which no snapshot may take. */
+void __reel_unset(const volatile void* object, unsigned long size);
 /* Whether the program's own read or write must go unrecorded. */
 int __reel_hides(const volatile void* pointer, unsigned long size);
 void __reel_spreads(const volatile void* to, const volatile void* from, long size);
