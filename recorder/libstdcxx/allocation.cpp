@@ -7,8 +7,9 @@ using Word = unsigned long;
 
 #define REEL_WRAP_NEW(name, symbol)                                      \
   REEL_WRAP(void*, name, symbol, (Word size, Word second, Word third)) { \
+    if (!isRecording()) return real##name(size, second, third);          \
     void* block = real##name(size, second, third);                       \
-    if (isRecording()) __reel_allocates(block, static_cast<long>(size)); \
+    __reel_allocates(block, static_cast<long>(size));                    \
     return block;                                                        \
   }
 

@@ -14,6 +14,8 @@ using namespace recorder;
 namespace {
 
 constexpr std::uint64_t kBytesPerCharge = std::uint64_t{8} * 1024;
+/// Its clock and its shared counter take as long as so many bytes do.
+constexpr std::uint64_t kBytesPerStamp = 64;
 constexpr unsigned kCallsPerChunk = 1024;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t scopeDepth = 0;
@@ -66,7 +68,8 @@ void chargeBudget(Writer& writer, bool endsChunk) {
   SharedMemory& memory = *connection.memory;
   if (memory.callQuota == 0) return;
   const std::uint64_t written = writer.bytesWritten();
-  memory.credit -= static_cast<std::int64_t>(written - std::exchange(writer.bytesCharged, written));
+  memory.credit -= static_cast<std::int64_t>(written - std::exchange(writer.bytesCharged, written) +
+                                             kBytesPerStamp * std::exchange(writer.stampsToCharge, 0));
   const __reel_frame* top = endsChunk && scopeDepth == 0 ? follow(writer.stream()->top) : nullptr;
   if (top != nullptr && top->depth != 0) count(top->function >> 8, kCallsPerChunk);
 }

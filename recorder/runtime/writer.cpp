@@ -165,6 +165,7 @@ std::uint64_t Writer::stamp(bool isTimed) {
   noteThreads();
   const format::StampRecord record{.stamp = lastStamp_ = nextStamp(), .timeNs = isTimed ? clockNs() : 0};
   add(record);
+  ++stampsToCharge;
   return record.stamp;
 }
 

@@ -97,6 +97,7 @@ class Writer {
   bool isJumping = false;        // a call has begun a jump, so a landing finds the stream between records
   std::uint32_t switchings = 0;  // that replay has been told of
   std::uint64_t bytesCharged = 0;
+  std::uint32_t stampsToCharge = 0;
 
  private:
   template <class Record>
