@@ -25,6 +25,13 @@ class BudgetTest(ReelTest):
             self.assertIn("stir", [function["function"] for function in info["off"]])
             self.assertEqual(self.values(self.line("hot"), "i"), ["0"])
 
+    def test_one_long_call_does_not_flush_the_ring(self):
+        for program in self.each_build(SERVICE):
+            self.record(program, stdin=f"charge 1\nchurn {10 * ROUNDS}\ncharge 2\n", options=["--budget", "5%", "--ring", "32M"])
+            self.assertEqual([self.values(f"charge#{amount}", "amount") for amount in (1, 2)], [["1"], ["2"]])
+            self.assertEqual({gap["cause"] for gap in ask("info", self.dump)["gaps"]}, {"a long call was over the budget"})
+            self.assert_verifies()
+
     def test_a_scope_is_whole_under_a_budget(self):
         for program in self.each_build(SERVICE):
             self.record(program, stdin=f"churn {ROUNDS}\nscope 200000\n", options=["--budget", "1%", "--ring", "64M"])

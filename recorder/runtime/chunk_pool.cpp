@@ -95,6 +95,14 @@ void handOver(const Chunk* chunk) {
 
 void discardChunk(const Chunk* chunk) { connection.memory->states[indexOf(chunk)] = ChunkState::Free; }
 
+bool withdrawChunk(Chunk& chunk) {
+  const SharedLock lock;
+  if (isPinned(chunk)) return false;
+  chunk.streamSlot = kMostStreams;
+  chunk.startStamp = UINT64_MAX;
+  return true;
+}
+
 bool waitForCollector() { return waitUntil(hasFewFullChunks, 0) || isKeeping(); }
 
 void beginKeeping() {

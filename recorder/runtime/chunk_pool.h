@@ -12,6 +12,8 @@ recorder::Chunk* takeChunk();
 void reclaimChunk(const recorder::Chunk* chunk);
 void handOver(const recorder::Chunk* chunk);
 void discardChunk(const recorder::Chunk* chunk);
+/// Lets its writer fill an open chunk again, unless a dump is reading it.
+bool withdrawChunk(recorder::Chunk& chunk);
 
 /// Returns false if nothing is kept any more.
 bool waitForCollector();

@@ -23,6 +23,7 @@ void addEvent(const char* name, Kind kind, const void* value, std::size_t size) 
   if (connection.memory == nullptr) return;
   __reel_stamp();
   Writer& writer = writerWithRoom();
+  writer.chunksSinceNews = 0;
   if (writer.calls.hasReadSecret) kind = Kind::Hidden, size = 0;
   const format::EventRecord record{.kind = kind,
                                    .nameSize = static_cast<std::uint8_t>(openLength(name, UINT8_MAX)),

@@ -20,10 +20,6 @@ constinit std::array<Row, kMostStreams> rows{};
 
 Chunk& chunkAt(std::uint32_t link) { return connection.memory->chunks[link - 1]; }
 
-bool isPinned(const Chunk& chunk) {
-  return chunk.startStamp >= connection.memory->pinnedFrom && chunk.startStamp < connection.memory->pinnedTo;
-}
-
 Chunk* takeFrom(Row& row) {
   std::uint32_t before = 0;
   std::uint32_t link = row.oldest;
@@ -36,6 +32,10 @@ Chunk* takeFrom(Row& row) {
 }
 
 }  // namespace
+
+bool isPinned(const Chunk& chunk) {
+  return chunk.startStamp >= connection.memory->pinnedFrom && chunk.startStamp < connection.memory->pinnedTo;
+}
 
 void addToRing(const Chunk& chunk) {
   Row& row = rows[chunk.streamSlot];

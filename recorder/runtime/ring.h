@@ -7,6 +7,7 @@
 namespace reel::runtime {
 
 /// All of these need the SharedLock.
+bool isPinned(const recorder::Chunk& chunk);
 void addToRing(const recorder::Chunk& chunk);
 /// Null if a dump needs all that there are.
 recorder::Chunk* takeFromRing();

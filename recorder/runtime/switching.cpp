@@ -16,6 +16,8 @@ namespace {
 constexpr std::uint64_t kBytesPerCharge = std::uint64_t{8} * 1024;
 /// Its clock and its shared counter take as long as so many bytes do.
 constexpr std::uint64_t kBytesPerStamp = 64;
+/// A rare call is whole if it takes no more.
+constexpr unsigned kChunksAfterNews = 4;
 constexpr unsigned kCallsPerChunk = 1024;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::uint32_t scopeDepth = 0;
@@ -61,6 +63,7 @@ void admit(Writer& writer, std::uint32_t id) {
     writer.add(format::Tag::Switched);
   noteThreads();
   if (writer.bytesWritten() - writer.bytesCharged > kBytesPerCharge) chargeBudget(writer, false);
+  if (scopeDepth != 0 || memory.functions[id].calls < memory.callQuota) writer.chunksSinceNews = 0;
   if (scopeDepth == 0) count(id, 1);
 }
 
@@ -72,6 +75,15 @@ void chargeBudget(Writer& writer, bool endsChunk) {
                                              kBytesPerStamp * std::exchange(writer.stampsToCharge, 0));
   const __reel_frame* top = endsChunk && scopeDepth == 0 ? follow(writer.stream()->top) : nullptr;
   if (top != nullptr && top->depth != 0) count(top->function >> 8, kCallsPerChunk);
+}
+
+bool isChunkOverBudget(Writer& writer) {
+  const SharedMemory& memory = *connection.memory;
+  if (memory.callQuota == 0) return false;
+  if (scopeDepth != 0) writer.chunksSinceNews = 0;
+  if (writer.chunksSinceNews++ < kChunksAfterNews || memory.credit >= 0) return false;
+  const __reel_frame* top = follow(writer.stream()->top);
+  return top != nullptr && (memory.functions[top->function >> 8].flags & kWasOverBudget) != 0;
 }
 
 bool isInScope() { return scopeDepth != 0; }
@@ -108,5 +120,7 @@ int __reel_open_own_scope() { return __reel_open_scope(); }
 
 // Each function that should be off gets one more call, and is switched off by that.
 void __reel_close_scope(int* /*unused*/) {
-  if (scopeDepth != 0 && --scopeDepth == 0) --connection.memory->openScopes;
+  if (scopeDepth == 0 || --scopeDepth != 0) return;
+  --connection.memory->openScopes;
+  currentWriter().chunksSinceNews = 0;
 }

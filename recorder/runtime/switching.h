@@ -14,6 +14,10 @@ void admit(Writer& writer, std::uint32_t id);
 /// all of it counts as many.
 void chargeBudget(Writer& writer, bool endsChunk);
 
+/// Whether the budget has no room for the chunk that has just been filled. A call cannot lose its hooks while it is
+/// under way, so a long one is sampled by the chunk.
+bool isChunkOverBudget(Writer& writer);
+
 /// Whether the calling thread records all functions.
 bool isInScope();
 void restoreScopesInChild();

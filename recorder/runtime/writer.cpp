@@ -120,6 +120,13 @@ void Writer::openChunk() {
 void Writer::closeChunk(ChunkEnding ending) {
   if (!isShared_ || (ending != ChunkEnding::Last && !isKeeping())) return;  // the same chunk is filled again
   noteThreads();
+  if (ending != ChunkEnding::Last && !discardsChunk_ && isChunkOverBudget(*this) && chunk_->interruptCount == 0 &&
+      withdrawChunk(*chunk_)) {
+    bytesCharged = bytesBefore_ = bytesWritten();
+    stampsToCharge = 0;
+    stream()->cursor = nullptr;
+    return;
+  }
   chargeBudget(*this, true);
   bytesBefore_ = bytesWritten();
   Chunk& chunk = *std::exchange(chunk_, nullptr);

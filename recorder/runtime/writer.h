@@ -98,6 +98,7 @@ class Writer {
   std::uint32_t switchings = 0;  // that replay has been told of
   std::uint64_t bytesCharged = 0;
   std::uint32_t stampsToCharge = 0;
+  std::uint64_t chunksSinceNews = 0;  // a rare call, a scope or an event
 
  private:
   template <class Record>

@@ -13,12 +13,17 @@ struct Draft {
 };
 
 const std::string kMissing = "chunks are missing from the dump";
+const std::string kSampled = "a long call was over the budget";
 const std::string kDropped = "the run before this was not kept";
 
 class Drafter {
+  using Off = format::CoverageEntry::Off;
+
  public:
   explicit Drafter(const ProcessEntries& entries)
-      : lastDroppedStamp_(entries.lastDroppedStamp), cutStamp_(entries.cutStamp) {
+      : lastDroppedStamp_(entries.lastDroppedStamp),
+        cutStamp_(entries.cutStamp),
+        isSampled_(std::ranges::count(entries.coverage.off, Off::Cause::Budget, &Off::cause) != 0) {
     // Threads may have come and gone in the part that was dropped.
     const format::ChunkEntry nobody{.stream = UINT32_MAX, .startNs = entries.start->startNs};
     if (lastDroppedStamp_ != 0) addGap(nobody, 0, lastDroppedStamp_, &kDropped);
@@ -46,6 +51,7 @@ class Drafter {
       addGap(chunk, continues ? previous_->endStamp : 0, chunk.startStamp,
              damage_ != nullptr ? damage_
              : wasDropped       ? nullptr
+             : isSampled_       ? &kSampled
                                 : &kMissing);
     }
     // A call's effects are recorded after they happen, and may fall into the next chunk.
@@ -71,11 +77,13 @@ class Drafter {
   /// After the last chunk that the dump has of a stream. A thread may have died between two chunks.
   void endStream(const StoredChunk& last, bool hasAllChunks) {
     const format::ChunkEnding ending = last.entry->ending;
-    const bool isFinal = hasAllChunks || ending == format::ChunkEnding::Open ||
+    const bool isFinal = (hasAllChunks && !isSampled_) || ending == format::ChunkEnding::Open ||
                          ending == format::ChunkEnding::Faulted || ending == format::ChunkEnding::Last;
     if (damage_ != nullptr || (!isFinal && last.entry->endStamp < last.stampLimit)) {
       addGap(*last.entry, previous_ != nullptr ? previous_->endStamp : 0, last.stampLimit - 1,
-             damage_ != nullptr ? damage_ : &kMissing);
+             damage_ != nullptr ? damage_
+             : hasAllChunks     ? &kSampled
+                                : &kMissing);
     }
     // Another thread than the one that forked ran on, until the fork had copied its memory.
     if (last.stampLimit != UINT64_MAX && last.entry->level == 0 &&
@@ -141,6 +149,7 @@ class Drafter {
 
   std::uint64_t lastDroppedStamp_;
   std::uint64_t cutStamp_;
+  bool isSampled_;
   const format::ChunkEntry* previous_ = nullptr;
   const std::string* damage_ = nullptr;
   std::uint64_t order_ = 0;
