@@ -7,6 +7,10 @@ set(CAPNPC_SRC_PREFIX ${CMAKE_CURRENT_SOURCE_DIR}/schema)
 set(CAPNPC_OUTPUT_DIR ${CMAKE_CURRENT_BINARY_DIR}/schema)
 file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
 capnp_generate_cpp(schema_sources schema_headers schema/module.capnp schema/dump.capnp)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)  # this header has a comparison that Cap'n Proto lacks there
+  set_source_files_properties(${schema_sources} PROPERTIES
+    COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/src/capnp_values.h")
+endif()
 
 # The headers that need no library, for the runtime.
 add_library(reel_records INTERFACE)
