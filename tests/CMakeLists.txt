@@ -37,6 +37,8 @@ target_link_libraries(duktape_tests PRIVATE reel_test_support nlohmann_json::nlo
 add_test(NAME duktape COMMAND duktape_tests --gtest_filter=Duktape.*)
 add_test(NAME gdb COMMAND duktape_tests --gtest_filter=Gdb.*)
 
+add_subdirectory(fuzz)
+
 function(reel_python_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT REEL_BIN=${bin})

@@ -1,0 +1,16 @@
+# Every build compiles these, so that they stay up to date. Only that of scripts/fuzz links them.
+add_library(reel_fuzz_support STATIC fuzz_support.cpp)
+reel_warnings(reel_fuzz_support)
+target_include_directories(reel_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/format/src)
+target_link_libraries(reel_fuzz_support PUBLIC reel::replay)
+
+foreach(name dump_fuzzer records_fuzzer)
+  if(CMAKE_BUILD_TYPE STREQUAL Fuzz)
+    add_executable(${name} ${name}.cpp)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${name}.cpp)
+  endif()
+  reel_warnings(${name})
+  target_link_libraries(${name} PRIVATE reel_fuzz_support)
+endforeach()
