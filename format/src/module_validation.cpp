@@ -107,6 +107,31 @@ class FunctionValidator {
   const Function& function_;
 };
 
+/// The types whose bytes are among this one's.
+template <class Visit>
+void forEachPart(const Type& type, Visit visit) {
+  for (const Field& field : type.fields) visit(field.type);
+  if (type.kind == TypeKind::Alias || type.kind == TypeKind::Complex || type.kind == TypeKind::Array ||
+      type.kind == TypeKind::VariableArray)
+    visit(type.target);
+}
+
+/// Takes away each type that no remaining one contains, which leaves only cycles and their parts.
+bool anyContainsItself(const std::vector<Type>& types) {
+  std::vector<std::size_t> holders(types.size());
+  for (const Type& type : types) forEachPart(type, [&](TypeIndex part) { ++holders[part]; });
+  std::vector<TypeIndex> taken;
+  for (TypeIndex i = 0; i < types.size(); ++i) {
+    if (holders[i] == 0) taken.push_back(i);
+  }
+  for (std::size_t next = 0; next < taken.size(); ++next) {
+    forEachPart(types[taken[next]], [&](TypeIndex part) {
+      if (--holders[part] == 0) taken.push_back(part);
+    });
+  }
+  return taken.size() != types.size();
+}
+
 }  // namespace
 
 bool isConsistent(const ModuleTable& table) {
@@ -117,7 +142,7 @@ bool isConsistent(const ModuleTable& table) {
            all_of(type.fields,
                   [&](const Field& field) { return isIn(field.type, table.types) && field.bitWidth <= 128; });
   };
-  return !table.types.empty() && all_of(table.types, isValidType) &&
+  return !table.types.empty() && all_of(table.types, isValidType) && !anyContainsItself(table.types) &&
          all_of(table.globals, [&](const Global& global) { return isIn(global.type, table.types); }) &&
          all_of(table.unrewritten, [&](const Unrewritten& left) { return isIn(left.file, table.files); }) &&
          all_of(table.functions,

@@ -1,6 +1,8 @@
 // Dumps that are cut, corrupted or forged.
 #include <random>
 
+#include "reel/format/dump_writer.h"
+#include "reel/format/module_table.h"
 #include "reel/replay/verify.h"
 #include "support.h"
 
@@ -107,6 +109,24 @@ TEST_F(Damage, ForgedRecordsAreDecodedOrRefused) {
     EXPECT_LE(replay::verify(*forged).reads, 300'001U);
     EXPECT_NE(shown(*forged, {forged->summary().steps / 2}, "cells"), "");
   }
+}
+
+TEST_F(Damage, ATypeThatContainsItselfIsRefused) {
+  whole = workshop.record("struct { struct { int x; }; } nest;\nint main(void) { return nest.x; }");
+  const auto reader = format::DumpReader::open(workshop / "run.reel").value();
+  const auto writer = format::DumpWriter::create(workshop / "edited.reel").value();
+  for (auto [entry, offset] : reader->entries()) {
+    if (auto* stored = std::get_if<format::TableEntry>(&entry.content)) {
+      format::ModuleTable table = format::unpackModuleTable(stored->message).value();
+      for (format::TypeIndex i = 0; i < table.types.size(); ++i) {
+        for (format::Field& field : table.types[i].fields) field.type = i;
+      }
+      stored->message = format::pack(format::encodeModuleTable(table), bytes);
+    }
+    writer->append(entry);
+  }
+  const auto forged = Recording::open(workshop / "edited.reel");
+  EXPECT_THAT(forged ? shown(**forged, {0}, "nest.x") : forged.error().message, HasSubstr("contradicts itself"));
 }
 
 TEST_F(Damage, VerifyFindsAFalseRecord) {

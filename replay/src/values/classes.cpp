@@ -91,7 +91,9 @@ std::optional<Value> findMember(View& view, const Value& object, std::string_vie
   if (own != object.type->members.end()) return partAt(view, object, *own);
   for (const Type::Member& field : object.type->members) {
     names.push_back(field.name);
-    if (!field.name.empty() || field.type->size > object.type->size || names.size() > kMostNames) continue;
+    if (!field.name.empty() || !field.type->isRecord() || field.type->size > object.type->size ||
+        names.size() > kMostNames)
+      continue;
     if (auto inner = findMember(view, partAt(view, object, field), name, names)) return inner;
   }
   return std::nullopt;

@@ -191,7 +191,8 @@ struct ModuleTable {
 /// A Cap'n Proto message; the same table always gives the same bytes.
 std::string encodeModuleTable(const ModuleTable& table);
 
-/// Every index in the table that comes back is in range, so its users need no checks of their own.
+/// Every index in the table that comes back is in range and no type contains itself, so its users need no checks
+/// of their own.
 [[nodiscard]] Result<ModuleTable> unpackModuleTable(Packed packed);
 
 }  // namespace reel::format
