@@ -2,6 +2,8 @@
 
 #include <lz4.h>
 
+#include <algorithm>
+
 namespace reel::format {
 
 Packed pack(std::string_view bytes, std::string& buffer) {
@@ -21,6 +23,7 @@ Result<void> unpack(Packed packed, std::string& buffer, std::size_t padding) {
   if (LZ4_decompress_safe(packed.lz4.data(), buffer.data(), static_cast<int>(packed.lz4.size()), size) != size) {
     return badInput("its LZ4 block is damaged");
   }
+  std::fill_n(buffer.begin() + size, padding, '\0');
   return {};
 }
 

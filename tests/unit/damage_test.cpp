@@ -129,6 +129,26 @@ TEST_F(Damage, ATypeThatContainsItselfIsRefused) {
   EXPECT_THAT(forged ? shown(**forged, {0}, "nest.x") : forged.error().message, HasSubstr("contradicts itself"));
 }
 
+TEST_F(Damage, AStrayPassesRecordNamesNoLaterCall) {
+  whole = workshop.record("int n;\nstatic void tick(void) { n++; }\nint main(void) { tick(); tick(); return 0; }");
+  for (const std::uint32_t function : {1, 2}) {
+    editRecords([&](std::uint32_t, std::string& records) {
+      const format::PassesRecord stray{.function = function};
+      records.insert(sizeof(format::KeyframeRecord), reinterpret_cast<const char*>(&stray), sizeof stray);
+    });
+    const auto forged = workshop.open("edited.reel");
+    EXPECT_EQ(forged->summary().steps, whole->summary().steps);
+    EXPECT_EQ(shown(*forged, forged->end(), "n"), "2");
+  }
+}
+
+TEST(Padding, KeepsNothingOfTheBlockBefore) {
+  std::string packed;
+  std::string buffer = "an earlier chunk";
+  ASSERT_TRUE(format::unpack(format::pack("cut", packed), buffer, 4));
+  EXPECT_EQ(buffer.substr(0, 7), std::string("cut\0\0\0\0", 7));
+}
+
 TEST_F(Damage, VerifyFindsAFalseRecord) {
   EXPECT_EQ(replay::verify(*whole).wrong, 0U);
   editRecords([&](std::uint32_t sequence, std::string& records) {

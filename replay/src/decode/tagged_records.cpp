@@ -300,6 +300,7 @@ bool Machine::readTaggedRecords() {
       default: addRange(take<format::RangeRecord>());
     }
   }
+  called_ = nullptr;  // the handlers' own way into a call does not look at it
   return true;
 }
 

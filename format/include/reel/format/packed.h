@@ -20,7 +20,7 @@ Packed pack(std::string_view bytes, std::string& buffer);
 /// The same for the records of a chunk, which it packs faster.
 Packed packRecords(std::string_view bytes, std::string& buffer);
 
-/// Fills the first `packed.size` bytes of `buffer`, and leaves at least `padding` more after them.
+/// Fills the first `packed.size` bytes of `buffer`, and puts `padding` zeroes after them.
 [[nodiscard]] Result<void> unpack(Packed packed, std::string& buffer, std::size_t padding = 0);
 
 }  // namespace reel::format
