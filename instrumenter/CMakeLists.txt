@@ -1,5 +1,8 @@
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_library(clang_library clang-cpp REQUIRED NO_DEFAULT_PATH PATHS ${LLVM_LIBRARY_DIRS})
+# Linked statically, since loading the shared libraries takes as long as Clang needs for a small file.
+set(clang_libraries Tooling Frontend Driver Parse Serialization Sema APINotes Edit Analysis ASTMatchers AST Lex Basic Support)
+list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
+llvm_map_components_to_libnames(llvm_libraries frontenddriver frontendhlsl frontendopenmp option windowsdriver)
 find_package(tomlplusplus REQUIRED)
 
 reel_library(instrumenter
@@ -67,7 +70,8 @@ foreach(target reel_instrumenter reel_rewrite)
   target_include_directories(${target} SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
   target_link_libraries(${target} PUBLIC reel::format)
 endforeach()
-target_link_libraries(reel_instrumenter PRIVATE reel_rewrite ${clang_library} LLVM tomlplusplus::tomlplusplus Threads::Threads)
+target_link_libraries(reel_rewrite PRIVATE ${clang_libraries} ${llvm_libraries})
+target_link_libraries(reel_instrumenter PRIVATE reel_rewrite tomlplusplus::tomlplusplus Threads::Threads)
 target_compile_definitions(reel_instrumenter PRIVATE REEL_RUNTIME_FOLDER="../${REEL_RUNTIME_FOLDER}")
 reel_embed(reel_instrumenter hooks ${PROJECT_SOURCE_DIR}/format/include/reel/format/hooks.h)
 reel_embed(reel_instrumenter cxx_hooks ${PROJECT_SOURCE_DIR}/format/include/reel/format/cxx_hooks.h)
@@ -77,6 +81,7 @@ reel_embed(reel_rewrite gcc_prelude ${CMAKE_CURRENT_SOURCE_DIR}/src/rewrite/gcc_
 
 reel_program(reel-cc src/wrapper/main.cpp)
 target_link_libraries(reel-cc PRIVATE reel::instrumenter)
+target_link_options(reel-cc PRIVATE -no-pie LINKER:--as-needed,--gc-sections)
 # The one program goes by the name that it is called by.
 foreach(name reel-c++ reel-wrap)
   add_custom_command(TARGET reel-cc POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink reel-cc $<TARGET_FILE_DIR:reel-cc>/${name})
