@@ -5,16 +5,24 @@ reel_program(reel
   src/calls.cpp
   src/control.cpp
   src/events.cpp
+  src/exceptions.cpp
+  src/history.cpp
+  src/hits.cpp
   src/info.cpp
   src/launch.cpp
   src/main.cpp
+  src/moves.cpp
+  src/open.cpp
   src/output.cpp
   src/pack.cpp
   src/print.cpp
+  src/program_output.cpp
   src/record.cpp
   src/sensors.cpp
   src/stack.cpp
   src/tune.cpp
-  src/verify.cpp)
+  src/verify.cpp
+  src/why.cpp)
 target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reel PRIVATE reel::recorder reel::replay CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_precompile_headers(reel PRIVATE <nlohmann/json.hpp> <fmt/format.h> <filesystem>)

@@ -24,6 +24,7 @@ reel_library(format
   src/dump_writer.cpp
   src/elf_file.cpp
   src/frame_file.cpp
+  src/mapped_file.cpp
   src/module_table.cpp
   src/module_validation.cpp
   src/packed.cpp

@@ -45,6 +45,7 @@ add_library(reel_rewrite OBJECT
   src/rewrite/declarations.cpp
   src/rewrite/expressions.cpp
   src/rewrite/facts.cpp
+  src/rewrite/flows.cpp
   src/rewrite/locals.cpp
   src/rewrite/parse.cpp
   src/rewrite/places.cpp

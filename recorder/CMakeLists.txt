@@ -34,7 +34,7 @@ reel_runtime_objects(reel_runtime_objects
 target_compile_definitions(reel_runtime_objects PRIVATE REEL_PROGRAM_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 configure_file(include/reel.h ${PROJECT_BINARY_DIR}/${REEL_RUNTIME_FOLDER}/include/reel.h COPYONLY)
 # These find libc's own functions with dlsym, so a static program goes without them.
-reel_runtime_objects(reel_dynamic_objects runtime/clone.cpp runtime/longjmp.cpp)
+reel_runtime_objects(reel_dynamic_objects runtime/clone.cpp runtime/longjmp.cpp runtime/output.cpp)
 # Exceptions pass through these.
 reel_runtime_objects(reel_libstdcxx_objects libstdcxx/allocation.cpp libstdcxx/exceptions.cpp libstdcxx/nodes.cpp libstdcxx/threads.cpp
   libstdcxx/throws.cpp)

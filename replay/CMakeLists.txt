@@ -8,25 +8,37 @@ reel_library(replay
   src/decode/process_entries.cpp
   src/decode/program.cpp
   src/decode/tagged_records.cpp
+  src/exceptions.cpp
+  src/hit_log.cpp
   src/hits.cpp
   src/index/blocks.cpp
   src/index/chunk_summary.cpp
   src/index/footprints.cpp
   src/index/index.cpp
   src/index/index_file.cpp
+  src/index/packed_ranges.cpp
   src/index/timeline.cpp
   src/memory/escape_tracker.cpp
   src/memory/escapes.cpp
   src/memory/memory.cpp
+  src/memory/memory_cursor.cpp
   src/memory/shadow_memory.cpp
   src/memory/snapshot.cpp
   src/named_events.cpp
+  src/output.cpp
   src/range_set.cpp
   src/recording.cpp
   src/similar_names.cpp
   src/state.cpp
   src/stepping.cpp
   src/thread_stack.cpp
+  src/trail/accesses.cpp
+  src/trail/history.cpp
+  src/trail/inputs.cpp
+  src/trail/local.cpp
+  src/trail/scene.cpp
+  src/trail/walker.cpp
+  src/trail/why.cpp
   src/tuning.cpp
   src/values/children.cpp
   src/values/classes.cpp

@@ -20,6 +20,7 @@ reel_program(unit_tests
   unit/lost_update_test.cpp
   unit/navigation_test.cpp
   unit/packing_test.cpp
+  unit/questions_test.cpp
   unit/range_set_test.cpp
   unit/secrets_test.cpp)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/replay/src)
@@ -46,6 +47,6 @@ endfunction()
 
 reel_python_test(cases run_cases.py)
 reel_python_test(csmith csmith.py --programs 8)
-foreach(name budget build_systems commands configuration control cxx faults flight_recorder keeping processes symbols threads wrapper)
+foreach(name budget build_systems commands configuration control cxx faults flight_recorder hunts keeping processes questions symbols threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

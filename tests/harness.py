@@ -51,6 +51,13 @@ def ask(command, dump, *arguments):
     return json.loads(done.out)
 
 
+def rows_of(tree):
+    """Of the answer of `reel why`."""
+    yield tree
+    for branch in tree["inputs"]:
+        yield from rows_of(branch)
+
+
 def verify_faults(dump, *options):
     verdict = ask("verify", dump, *options)
     if verdict["gaps"]:

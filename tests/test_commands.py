@@ -54,10 +54,10 @@ class Commands(ReelTest):
                          r"^#0 order\(a=0x\w+, b=0x\w+\) at main.c:4\n#1 main\(\) at main.c:9\n$")
         self.assertEqual(self.values("order", "--frame", "1", "word[2]"), ["0 '\\0'"])
         self.assertRegex(succeed(REEL, "calls", self.dump), r"""(?x)^
-            @0\ main\(\)\ =\ 3\n
-            @1\ \ \ strlen\("ba"\)\ =\ 2\ \ \[unrecorded\]\n
-            @1\ \ \ qsort\(0x\w+,\ 2,\ 1,\ 0x\w+\ \(order\)\)\ \ \[unrecorded\]\n
-            @2\ \ \ \ \ order\(a=0x\w+,\ b=0x\w+\)\ =\ 1\n$""")
+            @0\ +\S+s\ \ main\(\)\ =\ 3\n
+            @1\ +\S+s\ {4}strlen\("ba"\)\ =\ 2\ \ \[unrecorded\]\n
+            @1\ +\S+s\ {4}qsort\(0x\w+,\ 2,\ 1,\ 0x\w+\ \(order\)\)\ \ \[unrecorded\]\n
+            @2\ +\S+s\ {6}order\(a=0x\w+,\ b=0x\w+\)\ =\ 1\n$""")
 
     def test_exit_statuses(self):
         self.record(self.build(SORTS))

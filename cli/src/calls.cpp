@@ -3,30 +3,50 @@
 #include "output.h"
 
 namespace reel::cli {
+namespace {
 
-Result<int> runCalls(const Query& query) {
+std::string durationText(std::uint64_t ns) {
+  const auto time = static_cast<double>(ns);
+  return ns < 1000          ? fmt::format("{}ns", ns)
+         : ns < 999'500     ? fmt::format("{:.3g}us", time / 1e3)
+         : ns < 999'500'000 ? fmt::format("{:.3g}ms", time / 1e6)
+                            : fmt::format("{:.2f}s", time / 1e9);
+}
+
+}  // namespace
+
+Result<int> runCalls(const Query& query, const CallFilter& filter) {
+  const auto slowerThanNs = filter.slowerThan.empty() ? 0 : replay::durationNsIn(filter.slowerThan);
+  if (!slowerThanNs || *slowerThanNs < 0) return badInput("'{}' is no duration such as 2.5ms", filter.slowerThan);
   const auto opened = open(query);
   if (!opened) return failure(opened);
-  const auto calls =
-      replay::callsFrom(*opened->recording, query.at.empty() ? replay::Moment{0} : opened->moment, query.limit);
-  Json list = Json::array();
-  const std::size_t width = calls.empty() ? 0 : std::to_string(calls.back().moment.step).size();
-  for (const replay::CallNode& call : calls) {
+  const auto page =
+      replay::listCalls(*opened->recording, {opened->from, opened->to, query.thread, filter.levels, filter.function,
+                                             static_cast<std::uint64_t>(*slowerThanNs), query.limit});
+  if (!page) return failure(page);
+  Rows rows(query, "calls");
+  const std::size_t width = page->calls.empty() ? 0 : std::to_string(page->calls.back().moment.step).size();
+  const bool hasThreads = opened->recording->summary().threads.size() > 1;
+  for (const replay::CallNode& call : page->calls) {
     if (query.json) {
-      list.push_back({{"step", call.moment.step},
-                      {"depth", call.depth},
+      Json row = toJson(*opened->recording, call.moment, call.thread);
+      row.update(Json{{"depth", call.depth},
                       {"call", call.text},
                       {"recorded", !call.isUnrecorded},
                       {"returned", call.hasReturned},
-                      {"result", call.result.empty() ? Json() : Json(call.result)}});
+                      {"result", call.result.empty() ? Json() : Json(call.result)},
+                      {"duration_ns", call.durationNs},
+                      {"end_step", call.end.step}});
+      rows.add(row);
     } else {
-      fmt::print("@{:<{}} {:{}}{}{}{}{}\n", call.moment.step, width, "", 2 * call.depth, call.text,
-                 call.result.empty() ? "" : " = " + call.result, call.isUnrecorded ? "  [unrecorded]" : "",
-                 call.hasReturned ? "" : "  [no return]");
+      rows.addText(fmt::format("@{:<{}} {:>7}{}  {:{}}{}{}{}{}", call.moment.step, width, durationText(call.durationNs),
+                               hasThreads ? fmt::format("  thread {}", call.thread) : "", "", 2 * call.depth, call.text,
+                               call.result.empty() ? "" : " = " + call.result,
+                               call.isUnrecorded ? "  [unrecorded]" : "", call.hasReturned ? "" : "  [no return]"));
     }
   }
-  if (query.json) printJson({{"calls", list}});
-  return kDone;
+  if (page->next && !query.json) note(fmt::format("there are more: --from @{}", page->next->step));
+  return rows.finish({{"next", page->next ? Json(page->next->step) : Json()}});
 }
 
 }  // namespace reel::cli

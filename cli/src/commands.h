@@ -8,6 +8,8 @@
 
 #include "reel/recorder/control.h"
 #include "reel/recorder/record.h"
+#include "reel/replay/navigation.h"
+#include "reel/replay/why.h"
 
 namespace CLI {
 class App;
@@ -29,6 +31,25 @@ struct Query {
   std::string at;  // empty for the crash, or else the start
   std::uint32_t thread = 0;
   std::size_t limit = 200;
+  std::size_t frame = 0;
+  // Of a list.
+  std::string from;
+  std::string to;
+  std::string condition;
+  std::size_t rows = SIZE_MAX;
+};
+
+struct CallFilter {
+  std::uint32_t levels = UINT32_MAX;
+  std::string function;
+  std::string slowerThan;
+};
+
+/// One of its texts is given.
+struct Target {
+  std::string hit;
+  std::string write;
+  std::string read;
 };
 
 /// The options of `reel record`, and of REEL_RECORD.
@@ -44,9 +65,16 @@ Result<int> runTune(const Query& query, double budget, const std::vector<std::st
 Result<int> runEvents(const Query& query, const std::string& pattern);
 Result<int> runSensors(const Query& query);
 Result<int> runInfo(const Query& query);
-Result<int> runPrint(const Query& query, std::size_t frame, const std::vector<std::string>& expressions);
+Result<int> runPrint(const Query& query, const std::vector<std::string>& expressions);
 Result<int> runStack(const Query& query);
-Result<int> runCalls(const Query& query);
+Result<int> runCalls(const Query& query, const CallFilter& filter);
+Result<int> runHits(const Query& query, const std::string& place, const std::vector<std::string>& expressions);
+Result<int> runHistory(const Query& query, const std::string& expression);
+Result<int> runWhy(const Query& query, const std::string& expression, replay::TrailLimits limits);
+Result<int> runExceptions(const Query& query, const std::string& type);
+Result<int> runOutput(const Query& query, const std::string& text);
+Result<int> runStep(const Query& query, replay::Stride stride, bool isBackward);
+Result<int> runNext(const Query& query, const Target& target, bool isBackward);
 Result<int> runVerify(const Query& query);
 Result<int> runWrap(std::vector<std::string> command);
 /// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.

@@ -31,17 +31,16 @@ class CommandLine {
                       [this] { return runInfo(query_); }),
              "rows in each list");
 
-    CLI::App* print = addQuery("print", "Show values at a moment", [this] { return runPrint(query_, frame_, words_); });
-    addLimit(addThread(addMoment(print)), "scalars in each value");
-    print->add_option("--frame", frame_, "The frame, from 0 for the innermost");
+    CLI::App* print = addQuery("print", "Show values at a moment", [this] { return runPrint(query_, words_); });
+    addLimit(addFrame(print), "scalars in each value");
     print->add_option("expressions", words_, "C++ without calls or side effects; without any, all that is in scope");
 
     addLimit(addThread(addMoment(addQuery("stack", "Show the frames at a moment, innermost first",
                                           [this] { return runStack(query_); }))),
              "frames");
-    addLimit(
-        addMoment(addQuery("calls", "Show the tree of calls from a moment on", [this] { return runCalls(query_); })),
-        "calls");
+    addLists();
+    addTrails();
+    addMoves();
     addLimit(addQuery("verify", "Check that replay predicts each recorded read", [this] { return runVerify(query_); }),
              "lines with misses");
     CLI::App* events =
@@ -119,6 +118,66 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  void addLists() {
+    CLI::App* hits = addQuery("hits", "List the hits of a line or function, as a log statement there would have",
+                              [this] { return runHits(query_, text_, words_); });
+    hits->add_option("place", text_, "FILE:LINE or FUNCTION")->required();
+    hits->add_option("--if", query_.condition, "Only the hits at which this holds")->type_name("EXPR");
+    hits->add_option("--print", words_, "Show this at each")->type_name("EXPR")->allow_extra_args(false);
+    addRows(addSpan(hits))->add_option("--thread", query_.thread, "Only this thread's");
+
+    CLI::App* calls = addQuery("calls", "Show the tree of calls, with arguments, results and durations",
+                               [this] { return runCalls(query_, filter_); });
+    addLimit(addSpan(calls, "--from,--at"), "calls on a page");
+    calls->add_option("--depth", filter_.levels, "The most levels of the tree")->check(CLI::Range(1, INT32_MAX));
+    calls->add_option("--function", filter_.function, "Only the calls of these, in all threads")->type_name("PATTERN");
+    calls->add_option("--slower-than", filter_.slowerThan, "Only longer calls, in all threads")->type_name("TIME");
+    calls->add_option("--thread", query_.thread, "Only this thread's");
+
+    addRows(addSpan(addQuery("exceptions", "List the throws, each with its type, message and catch",
+                             [this] { return runExceptions(query_, text_); })))
+        ->add_option("--type", text_, "Only those of these types")
+        ->type_name("PATTERN");
+    addRows(addSpan(addQuery("output", "List the lines of stdout and stderr, each with the moment that wrote it",
+                             [this] { return runOutput(query_, text_); })))
+        ->add_option("text", text_, "Only the lines that have this");
+  }
+
+  void addTrails() {
+    CLI::App* history = addQuery("history", "List the writes to an object, whoever made them",
+                                 [this] { return runHistory(query_, text_); });
+    addRows(addSpan(addFrame(history)))
+        ->add_option("expression", text_, "The object, as it is named at the moment")
+        ->required();
+    history->add_option("--if", query_.condition, "Only the writes for which this holds, of $old and $new")
+        ->type_name("EXPR");
+
+    CLI::App* why = addQuery("why", "Follow a value back to where it came from, or a line to its conditions",
+                             [this] { return runWhy(query_, text_, limits_); });
+    addFrame(why)->add_option("expression", text_, "The object; without it, the line");
+    why->add_option("--limit", limits_.origins, "The most rows")->capture_default_str()->check(CLI::Range(1, 100'000));
+    why->add_option("--depth", limits_.depth, "The most levels")->capture_default_str()->check(CLI::Range(1, 1000));
+  }
+
+  void addMoves() {
+    using replay::Stride;
+    const std::map<std::string, Stride> strides{{"into", Stride::Into}, {"over", Stride::Over}, {"out", Stride::Out}};
+    CLI::App* step = addQuery("step", "Show the moment of a thread's next line",
+                              [this] { return runStep(query_, stride_, isBackward_); });
+    addThread(addMoment(step))->add_flag("--back", isBackward_, "Go backwards");
+    step->add_option_function<std::string>(
+            "stride", [this, strides](const std::string& word) { stride_ = strides.at(word); }, "Without it, over")
+        ->check(CLI::IsMember(strides));
+
+    CLI::App* next = addQuery("next", "Show the moment of the next hit, write or read",
+                              [this] { return runNext(query_, target_, isBackward_); });
+    addFrame(next)->add_flag("--back", isBackward_, "Go backwards");
+    CLI::App* what = next->add_option_group("what")->require_option(1);
+    what->add_option("--hit", target_.hit, "FILE:LINE or FUNCTION")->type_name("PLACE");
+    what->add_option("--write", target_.write, "An object")->type_name("EXPR");
+    what->add_option("--read", target_.read, "An object")->type_name("EXPR");
+  }
+
   CLI::App* addDump(CLI::App* command) {
     command->add_option("dump", query_.dump, "A file that `reel record` wrote")->required();
     command->add_option("--symbols", query_.symbols, "A stripped program's debug file, or a folder that has it")
@@ -144,6 +203,22 @@ class CommandLine {
     return query;
   }
 
+  CLI::App* addFrame(CLI::App* query) {
+    addThread(addMoment(query))->add_option("--frame", query_.frame, "The frame, from 0 for the innermost");
+    return query;
+  }
+
+  CLI::App* addSpan(CLI::App* query, const std::string& first = "--from") {
+    query->add_option(first, query_.from, "The first moment")->type_name("WHERE");
+    query->add_option("--to", query_.to, "The last moment")->type_name("WHERE");
+    return query;
+  }
+
+  CLI::App* addRows(CLI::App* query) {
+    query->add_option("--limit", query_.rows, "The most rows; without it, all")->check(CLI::Range(1, INT32_MAX));
+    return query;
+  }
+
   void addLimit(CLI::App* query, const std::string& what) {
     query->add_option("--limit", query_.limit, "The most " + what)
         ->capture_default_str()
@@ -159,7 +234,11 @@ class CommandLine {
   std::uint32_t pid_ = 0;
   recorder::Order order_{};
   double budget_ = 0.05;
-  std::size_t frame_ = 0;
+  CallFilter filter_;
+  Target target_;
+  replay::TrailLimits limits_;
+  replay::Stride stride_ = replay::Stride::Over;
+  bool isBackward_ = false;
 };
 
 }  // namespace

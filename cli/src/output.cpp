@@ -3,13 +3,20 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 
-#include "reel/replay/navigation.h"
-
 namespace reel::cli {
+namespace {
 
-void printJson(const Json& json) { fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace)); }
+std::atomic<int> shownPercent = -1;
+
+}  // namespace
+
+void printJson(const Json& json) {
+  hideProgress();
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
 
 Json toJson(const replay::Location& location) {
   return {{"function", location.function},
@@ -17,8 +24,12 @@ Json toJson(const replay::Location& location) {
           {"line", location.line}};
 }
 
-Json toJson(const replay::Recording& recording, const replay::State& state) {
-  return {{"step", state.moment().step}, {"time_ns", recording.timeNsOf(state.moment())}, {"thread", state.thread()}};
+Json toJson(const replay::Recording& recording, replay::Moment moment, std::uint32_t thread) {
+  return {{"step", moment.step}, {"time_ns", recording.timeNsOf(moment)}, {"thread", thread}};
+}
+
+std::string momentText(const replay::Recording& recording, replay::Moment moment, std::uint32_t thread) {
+  return fmt::format("@{}  {}  thread {}", moment.step, replay::formatTime(recording.timeNsOf(moment)), thread);
 }
 
 std::string printable(std::string_view text) {
@@ -26,36 +37,59 @@ std::string printable(std::string_view text) {
   return quoted.substr(1, quoted.size() - 2);
 }
 
+std::string printableLine(std::string_view text) {
+  std::string line;
+  for (std::size_t end = 0; !text.empty(); text.remove_prefix(std::min(end + 1, text.size()))) {
+    end = std::min(text.find_first_of("\"\\\t"), text.size());
+    line.append(printable(text.substr(0, end))).append(text.substr(end, 1));
+  }
+  return line;
+}
+
 std::string placeText(const replay::Recording& recording, const replay::Location& location) {
   return printable(recording.placeOf(location));
 }
 
-Progress::Progress(std::string job) : job_(std::move(job)), isOnTerminal_(isatty(STDERR_FILENO) != 0) {}
-
-Progress::~Progress() {
-  if (percent_ >= 0) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+void note(std::string_view text) {
+  hideProgress();
+  static_cast<void>(std::fflush(stdout));
+  fmt::print(stderr, "reel: {}\n", text);
 }
 
-void Progress::show(double share) {
+void showProgress(const char* job, double share) {
+  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kUnnoticed(500);
+  static const Clock::time_point kFirst =
+      isatty(STDERR_FILENO) != 0 ? Clock::now() + kUnnoticed : Clock::time_point::max();
   const int percent = static_cast<int>(100 * share);
-  if (!isOnTerminal_ || percent <= percent_ || std::chrono::steady_clock::now() - start_ < kUnnoticed) return;
-  percent_ = percent;
-  fmt::print(stderr, "\r{}: {}%", job_, percent);
+  if (Clock::now() >= kFirst && shownPercent.exchange(percent) != percent)
+    fmt::print(stderr, "\r\x1b[K{}: {}%", job, percent);
 }
 
-Result<Opened> open(const Query& query) {
-  Progress progress("indexing");
-  const auto report = [&](double share) {
-    progress.show(share);
-    return true;
-  };
-  auto recording = replay::Recording::open(query.dump, {query.pid, report, query.symbols});
-  if (!recording) return failure(recording);
-  const auto moment =
-      query.at.empty() ? replay::defaultMoment(**recording) : replay::resolveMoment(**recording, query.at);
-  if (!moment) return failure(moment);
-  return Opened{std::move(*recording), *moment};
+void hideProgress() {
+  if (shownPercent.exchange(-1) >= 0) static_cast<void>(std::fputs("\r\x1b[K", stderr));
+}
+
+bool Rows::add(const Json& row) {
+  fmt::print("{}\n  {}", count_ == 0 ? fmt::format("{{\"{}\": [", name_) : ",",
+             row.dump(-1, ' ', false, Json::error_handler_t::replace));
+  return ++count_ < query_.rows;
+}
+
+bool Rows::addText(std::string_view row) {
+  hideProgress();
+  fmt::print("{}\n", row);
+  return ++count_ < query_.rows;
+}
+
+int Rows::finish(const Json& more) {
+  hideProgress();
+  if (query_.json) {
+    fmt::print("{}]", count_ == 0 ? fmt::format("{{\"{}\": [", name_) : "\n");
+    for (const auto& [key, value] : more.items()) fmt::print(", \"{}\": {}", key, value.dump());
+    fmt::print("}}\n");
+  }
+  return count_ != 0 ? kDone : kAnswerIsNo;
 }
 
 }  // namespace reel::cli

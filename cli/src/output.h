@@ -3,13 +3,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include <atomic>
 #include <chrono>
 #include <memory>
 #include <string_view>
 
 #include "commands.h"
-#include "reel/replay/state.h"
+#include "open.h"
 
 namespace reel::cli {
 
@@ -18,7 +17,8 @@ using Json = nlohmann::ordered_json;
 void printJson(const Json& json);
 Json toJson(const replay::Location& location);
 /// The step, time and thread of a moment.
-Json toJson(const replay::Recording& recording, const replay::State& state);
+Json toJson(const replay::Recording& recording, replay::Moment moment, std::uint32_t thread);
+std::string momentText(const replay::Recording& recording, replay::Moment moment, std::uint32_t thread);
 
 inline double secondsOf(std::uint64_t ns) {
   return std::chrono::duration<double>(std::chrono::nanoseconds(ns)).count();
@@ -26,30 +26,33 @@ inline double secondsOf(std::uint64_t ns) {
 
 /// Recorded text, such as a path, with whatever a terminal would act on escaped.
 std::string printable(std::string_view text);
+/// The same for a line of source or output, whose quotes, backslashes and tabs stay as they are.
+std::string printableLine(std::string_view text);
 /// FILE:LINE, with as much of the path as tells the file from the others.
 std::string placeText(const replay::Recording& recording, const replay::Location& location);
 
-/// On a terminal, shows how far a job has come once it takes long enough to notice.
-class Progress {
+/// Prints to standard error, after the results so far.
+void note(std::string_view text);
+
+/// On a terminal, shows how far a job has come once it takes long enough to notice. Any thread may call these.
+void showProgress(const char* job, double share);
+void hideProgress();
+
+/// Prints a list as its rows are found.
+class Rows {
  public:
-  explicit Progress(std::string job);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
-  /// May be called from any thread.
-  void show(double share);
+  /// `name` is the list's in JSON.
+  Rows(const Query& query, std::string name) : query_(query), name_(std::move(name)) {}
+  /// Both return whether more are wanted.
+  bool add(const Json& row);
+  bool addText(std::string_view row);
+  /// Returns the exit status, which says whether there were any.
+  int finish(const Json& more = Json::object());
 
  private:
-  std::string job_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::atomic<int> percent_ = -1;
-  bool isOnTerminal_;
+  const Query& query_;
+  std::string name_;
+  std::size_t count_ = 0;
 };
-
-struct Opened {
-  std::unique_ptr<replay::Recording> recording;
-  replay::Moment moment;
-};
-Result<Opened> open(const Query& query);
 
 }  // namespace reel::cli

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdio>
 
 #include "output.h"
 
@@ -34,6 +33,7 @@ class Report {
       if (shown.since) (json["since"] = toJson(recording_.locationOf(*shown.since)))["step"] = shown.since->step;
       return;
     }
+    hideProgress();
     fmt::print("{}{}\n", showsName ? value.name + " = " : "", shown.text);
     if (!showsName && shown.since && shown.certainty != Certainty::Stale) {
       const replay::Location freed = recording_.locationOf(*shown.since);
@@ -55,7 +55,7 @@ class Report {
 
   int finish() {
     if (query_.json) {
-      Json json = toJson(recording_, state_);
+      Json json = toJson(recording_, state_.moment(), state_.thread());
       json["values"] = std::move(values_);
       printJson(json);
     }
@@ -63,11 +63,6 @@ class Report {
   }
 
  private:
-  static void note(const std::string& text) {
-    static_cast<void>(std::fflush(stdout));
-    fmt::print(stderr, "reel: {}\n", text);
-  }
-
   const Query& query_;
   const replay::Recording& recording_;
   const State& state_;
@@ -77,15 +72,21 @@ class Report {
 
 }  // namespace
 
-Result<int> runPrint(const Query& query, std::size_t frame, const std::vector<std::string>& expressions) {
-  const auto opened = open(query);
-  if (!opened) return failure(opened);
-  const auto state = State::at(*opened->recording, opened->moment, query.thread);
-  if (!state) return failure(state);
-  if (frame != 0 && (frame >= state->depth() || frame >= state->frames(frame + 1).size())) {
-    return noAnswer("there is no frame {}: the recording has {} here", frame, state->frames().size());
-  }
-  Report report(query, *opened->recording, *state);
+Result<int> runPrint(const Query& query, const std::vector<std::string>& expressions) {
+  const std::size_t frame = query.frame;
+  const auto visited = visit(query, [&](const State& state) {
+    const auto isExact = [&](const replay::Value& value) {
+      return state.show(value, query.limit).certainty == Certainty::Exact;
+    };
+    if (expressions.empty())
+      return state.depth() != 0 && std::ranges::all_of(everythingInScope(state, frame), isExact, &NamedValue::value);
+    return state.depth() != 0 && std::ranges::all_of(expressions, [&](const std::string& expression) {
+             return state.evaluate(expression, frame).map(isExact).value_or(false);
+           });
+  });
+  if (!visited) return failure(visited);
+  const State* state = &visited->state;
+  Report report(query, *visited->recording, *state);
   if (expressions.empty()) {
     for (const NamedValue& value : everythingInScope(*state, frame)) report.add(value, true);
   }

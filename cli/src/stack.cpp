@@ -5,7 +5,7 @@ namespace {
 
 Json stackToJson(const replay::Recording& recording, const replay::State& state,
                  const std::vector<replay::Frame>& frames) {
-  Json json = toJson(recording, state);
+  Json json = toJson(recording, state.moment(), state.thread());
   json["depth"] = state.depth();
   json["calling"] = state.unrecordedCallee().empty() ? Json() : Json(state.unrecordedCallee());
   json["frames"] = Json::array();
@@ -19,14 +19,23 @@ Json stackToJson(const replay::Recording& recording, const replay::State& state,
   return json;
 }
 
+bool isWhole(const replay::State& state, std::size_t limit) {
+  const std::size_t count = state.frames(limit).size();
+  for (std::size_t frame = 0; frame < count; ++frame) {
+    for (const replay::NamedValue& argument : state.arguments(frame)) {
+      if (state.show(argument.value, replay::kScalarsPerArgument).certainty != replay::Certainty::Exact) return false;
+    }
+  }
+  return count != 0 && count == std::min(limit, state.depth());
+}
+
 }  // namespace
 
 Result<int> runStack(const Query& query) {
-  const auto opened = open(query);
-  if (!opened) return failure(opened);
-  const replay::Recording& recording = *opened->recording;
-  const auto state = replay::State::at(recording, opened->moment, query.thread);
-  if (!state) return failure(state);
+  const auto visited = visit(query, [&](const replay::State& state) { return isWhole(state, query.limit); });
+  if (!visited) return failure(visited);
+  const replay::Recording& recording = *visited->recording;
+  const replay::State* state = &visited->state;
   if (state->depth() == 0)
     return noAnswer("thread {} is in no recorded function at @{}", state->thread(), state->moment().step);
   const std::vector<replay::Frame> frames = state->frames(query.limit);

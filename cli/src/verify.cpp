@@ -3,20 +3,13 @@
 #include "output.h"
 
 namespace reel::cli {
-namespace {
-
-replay::Verdict verifyWithProgress(const replay::Recording& recording) {
-  Progress progress("verifying");
-  return replay::verify(recording, [&](double share) { progress.show(share); });
-}
-
-}  // namespace
 
 Result<int> runVerify(const Query& query) {
   const auto opened = open(query);
   if (!opened) return failure(opened);
   const replay::Recording& recording = *opened->recording;
-  replay::Verdict verdict = verifyWithProgress(recording);
+  replay::Verdict verdict = replay::verify(recording);
+  hideProgress();
   verdict.misses.resize(std::min(verdict.misses.size(), query.limit));
   const std::size_t gaps = recording.summary().gaps.size();
   if (query.json) {

@@ -13,6 +13,7 @@ struct ModuleTable {
   functions @5 :List(Function);
   unrewritten @6 :List(Unrewritten);
   isCxx @7 :Bool;
+  texts @8 :Data;                # of the terms; each follows a zero byte
 }
 
 struct SourceFile {
@@ -75,6 +76,7 @@ struct Function {
   calls @10 :List(Call);
   code @11 :Data;                # format::Instruction, 16 bytes each; empty in C++
   entrySlots @12 :UInt16;        # in C++, so many slots after the result have their words in the record of an entry
+  terms @13 :Data;               # format::Term, 12 bytes each
 }
 
 struct Variable {
@@ -94,6 +96,8 @@ struct Site {
   line @2 :UInt32;
   scope @3 :Int32;               # the innermost variable in scope; -1 for none
   instruction @4 :UInt32;
+  term @5 :UInt32;               # the root of a step's terms; 0 for none
+  guard @6 :Int32;               # the site of the condition that decides whether a step runs; -1 for none
 }
 
 struct Call {

@@ -1,13 +1,7 @@
 #include "reel/format/dump_reader.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
-#include <system_error>
 
 #include "dump_framing.h"
 #include "reel/format/table_section.h"
@@ -22,27 +16,15 @@ Header headerAt(std::string_view file, std::uint64_t offset) {
   return header;
 }
 
-Result<std::string_view> mapFile(const std::filesystem::path& path) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (!error) {
-    if (size < sizeof(FileHeader)) return badInput("{} is not a Reel dump: it has only {} bytes", path.string(), size);
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    void* start = descriptor < 0 ? MAP_FAILED : ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    error.assign(errno, std::generic_category());
-    if (descriptor >= 0) ::close(descriptor);
-    if (start != MAP_FAILED) return std::string_view(static_cast<const char*>(start), size);
-  }
-  return badInput("cannot read {}: {}", path.string(), error.message());
-}
-
 }  // namespace
 
 Result<std::unique_ptr<DumpReader>> DumpReader::open(const std::filesystem::path& path) {
-  const auto file = mapFile(path);
+  auto file = MappedFile::open(path);
   if (!file) return failure(file);
-  std::unique_ptr<DumpReader> reader(new DumpReader(*file));
-  const auto header = headerAt<FileHeader>(*file, 0);
+  if (file->bytes().size() < sizeof(FileHeader))
+    return badInput("{} is not a Reel dump: it has only {} bytes", path.string(), file->bytes().size());
+  std::unique_ptr<DumpReader> reader(new DumpReader(std::move(*file)));
+  const auto header = headerAt<FileHeader>(reader->file_, 0);
   if (header.magic != FileHeader().magic) return badInput("{} is not a Reel dump", path.string());
   if (header.version != FileHeader().version) {
     return badInput("{} has format version {}, and this Reel reads version {}", path.string(), header.version,
@@ -51,8 +33,6 @@ Result<std::unique_ptr<DumpReader>> DumpReader::open(const std::filesystem::path
   reader->scan();
   return reader;
 }
-
-DumpReader::~DumpReader() { ::munmap(const_cast<char*>(file_.data()), file_.size()); }
 
 Result<void> DumpReader::addSymbols(std::span<const std::filesystem::path> places) {
   std::vector<StoredEntry> added;
@@ -75,7 +55,9 @@ void DumpReader::scan() {
   const FrameHeader blank;
   const std::string_view magic(reinterpret_cast<const char*>(&blank.magic), sizeof blank.magic);
   bool searching = false;
+  std::uint64_t last = 0;
   for (std::uint64_t offset = sizeof(FileHeader); offset < file_.size();) {
+    noteRead(offset - std::exchange(last, offset));
     const auto next = readFrame(offset);
     if (!next && !searching) damage_.push_back({offset, next.error().message});
     searching = !next;
@@ -111,8 +93,16 @@ Result<std::uint64_t> DumpReader::readFrame(std::uint64_t offset) {
   return next;
 }
 
+void DumpReader::noteRead(std::uint64_t bytes) const {
+  constexpr std::uint64_t kMostResidentBytes = std::uint64_t{128} << 20;
+  if ((bytesRead_ += bytes) < kMostResidentBytes) return;
+  bytesRead_ = 0;
+  mapping_.release(file_);
+}
+
 bool DumpReader::isIntact(const StoredEntry& stored) const {
   const auto header = headerAt<FrameHeader>(file_, stored.offset);
+  noteRead(header.size);
   return checksumOf(file_.substr(stored.offset + sizeof header, header.size)) == header.checksum;
 }
 

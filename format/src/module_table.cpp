@@ -106,10 +106,18 @@ void writeSite(schema::Site::Builder out, const Site& site) {
   out.setLine(site.line);
   out.setScope(site.scope);
   out.setInstruction(site.instruction);
+  out.setTerm(site.term);
+  out.setGuard(site.guard);
 }
 
 Site readSite(schema::Site::Reader in) {
-  return {static_cast<SiteKind>(in.getKind()), in.getFile(), in.getLine(), in.getScope(), in.getInstruction()};
+  return {static_cast<SiteKind>(in.getKind()),
+          in.getFile(),
+          in.getLine(),
+          in.getScope(),
+          in.getInstruction(),
+          in.getTerm(),
+          in.getGuard()};
 }
 
 void writeCall(schema::Call::Builder out, const Call& call) {
@@ -153,11 +161,17 @@ void writeFunction(schema::Function::Builder out, const Function& function) {
   writeList(out.initSites(function.sites.size()), function.sites, writeSite);
   writeList(out.initCalls(function.calls.size()), function.calls, writeCall);
   out.setCode(kj::arrayPtr(function.code.data(), function.code.size()).asBytes());
+  out.setTerms(kj::arrayPtr(function.terms.data(), function.terms.size()).asBytes());
+}
+
+template <class T>
+std::vector<T> readPlain(capnp::Data::Reader bytes) {
+  std::vector<T> items(bytes.size() / sizeof(T));
+  if (!items.empty()) std::memcpy(static_cast<void*>(items.data()), bytes.begin(), items.size() * sizeof(T));
+  return items;
 }
 
 Function readFunction(schema::Function::Reader in) {
-  std::vector<Instruction> code(in.getCode().size() / sizeof(Instruction));
-  if (!code.empty()) std::memcpy(static_cast<void*>(code.data()), in.getCode().begin(), code.size() * sizeof code[0]);
   return {in.getName(),
           in.getFile(),
           in.getLine(),
@@ -169,8 +183,9 @@ Function readFunction(schema::Function::Reader in) {
           readList(in.getVariables(), readVariable),
           readList(in.getSites(), readSite),
           readList(in.getCalls(), readCall),
-          std::move(code),
-          in.getEntrySlots()};
+          readPlain<Instruction>(in.getCode()),
+          in.getEntrySlots(),
+          readPlain<Term>(in.getTerms())};
 }
 
 ModuleTable readTable(schema::ModuleTable::Reader in) {
@@ -184,7 +199,8 @@ ModuleTable readTable(schema::ModuleTable::Reader in) {
                [](auto item) {
                  return Unrewritten{item.getName(), item.getFile(), item.getLine(), asString(item.getReason())};
                }),
-      in.getIsCxx()};
+      in.getIsCxx(),
+      asString(in.getTexts())};
 }
 
 }  // namespace
@@ -195,6 +211,7 @@ std::string encodeModuleTable(const ModuleTable& table) {
   out.setName(asData(table.name));
   out.setEncoding(kEncoding);
   out.setIsCxx(table.isCxx);
+  out.setTexts(asData(table.texts));
   writeList(out.initFiles(table.files.size()), table.files, [](auto item, const SourceFile& file) {
     item.setPath(asData(file.path));
     item.setText(asData(file.text));

@@ -26,7 +26,7 @@ class FunctionValidator {
            (function_.isTagged() ? isSlot(kResultSlot + function_.entrySlots) && function_.calls.empty()
                                  : takesTag(0) && function_.code.back().op == Op::Return) &&
            all_of(function_.variables, valid) && all_of(function_.sites, valid) && all_of(function_.calls, valid) &&
-           all_of(function_.code, valid);
+           all_of(function_.code, valid) && !function_.terms.empty() && areTrees(0, function_.terms.size(), 0);
   }
 
  private:
@@ -39,6 +39,17 @@ class FunctionValidator {
   }
   static bool isPassedWord(std::int64_t word) { return word >= 0 && word < kMostPassedWords; }
   static bool isInRecord(Slot offset) { return offset >= 0 && std::cmp_less_equal(offset, kSlackBytes); }
+
+  [[nodiscard]] bool areTrees(std::size_t first, std::size_t end, unsigned depth) const {
+    for (std::size_t i = first; i < end; i += function_.terms[i].size) {
+      const Term& term = function_.terms[i];
+      if (depth > 2 * kDeepestTerm || term.size == 0 || term.size > end - i || term.kind > TermKind::Unknown ||
+          (term.kind == TermKind::Variable && !isIn(term.value, function_.variables)) ||
+          !areTrees(i + 1, i + term.size, depth + 1))
+        return false;
+    }
+    return true;
+  }
 
   [[nodiscard]] bool isValid(const Variable& variable) const {
     const bool placed = variable.storage == Storage::Global
@@ -54,8 +65,9 @@ class FunctionValidator {
   }
 
   [[nodiscard]] bool isValid(const Site& site) const {
-    const bool isPlaced =
-        isIn(site.file, table_.files) && (site.scope == kNoVariable || isIn(site.scope, function_.variables));
+    const bool isPlaced = isIn(site.file, table_.files) &&
+                          (site.scope == kNoVariable || isIn(site.scope, function_.variables)) &&
+                          isIn(site.term, function_.terms) && (site.guard == -1 || isIn(site.guard, function_.sites));
     if (function_.isTagged()) return isPlaced;
     return isPlaced && isIn(site.instruction, function_.code) &&
            (site.kind != SiteKind::Call || function_.code[site.instruction].op == Op::Call) &&

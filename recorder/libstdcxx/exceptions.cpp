@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "libstdcxx/wrap.h"
+#include "reel/format/records.h"
 
 namespace reel::libstdcxx {
 namespace {
@@ -59,6 +60,12 @@ REEL_WRAP(void, Throw, "__cxa_throw", (void* object, void* type, Destructor dest
     destructor = destroy;
   }
   realThrow(object, type, destructor);
+}
+
+REEL_WRAP(void*, Catch, "__cxa_begin_catch", (void* header)) {
+  if (__reel_on != 0)
+    __reel_exception(static_cast<int>(format::EventRecord::Kind::Catch), "", header, nullptr, nullptr);
+  return realCatch(header);
 }
 
 }  // namespace reel::libstdcxx

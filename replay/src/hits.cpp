@@ -45,10 +45,7 @@ Hits::Hits(const Recording& recording, std::vector<std::uint32_t> counters)
   for (const std::uint32_t chunk : index.timeline().chunksBackwards()) {
     const ChunkSummary& summary = index.summaries()[chunk];
     Part part{.chunk = chunk};
-    for (const std::uint32_t counter : counters_) {
-      const auto found = std::ranges::lower_bound(summary.counts, std::pair(counter, 0U));
-      if (found != summary.counts.end() && found->first == counter) part.count += found->second;
-    }
+    for (const std::uint32_t counter : counters_) part.count += summary.counts.countAt(counter);
     if (part.count == 0) continue;
     const Segment& last = index.segments()[index.timeline().segmentsOf(chunk).back()];
     if (last.firstStep + last.stepCount != summary.stepCount)
@@ -88,6 +85,11 @@ std::uint64_t Hits::countBefore(Moment moment) const {
   return count;
 }
 
+std::optional<Moment> Hits::next(Moment from, Direction direction) const {
+  const std::uint64_t index = direction == Direction::Forward ? countBefore({from.step + 1}) : countBefore(from) - 1;
+  return index < count_ ? std::optional(at(index)) : std::nullopt;
+}
+
 Moment Hits::at(std::uint64_t index) const {
   // The hit lies between where it would be if all came at the starts of their chunks, and if all came at the ends.
   const auto boundBy = [&](std::uint64_t Part::* edge) {
@@ -114,17 +116,7 @@ Moment Hits::at(std::uint64_t index) const {
 
 std::map<std::uint32_t, std::uint64_t> hitCounts(const Recording& recording, const Source& source) {
   const Engine& engine = recording.engine();
-  std::vector<std::uint64_t> totals(engine.program->siteCount());
-  for (const std::uint32_t chunk : engine.index->timeline().chunksBackwards()) {
-    const ChunkSummary& summary = engine.index->summaries()[chunk];
-    const Segment& last = engine.index->segments()[engine.index->timeline().segmentsOf(chunk).back()];
-    if (const std::uint32_t end = last.firstStep + last.stepCount; end != summary.stepCount) {
-      const auto decoded = engine.index->decoded(chunk);
-      for (std::uint32_t step = 0; step < end; ++step) ++totals[decoded->steps[step].site];
-    } else {
-      for (const auto& [counter, count] : summary.counts) totals[counter] += count;
-    }
-  }
+  const std::vector<std::uint64_t>& totals = engine.index->totalCounts();
   std::map<std::uint32_t, std::uint64_t> counts;
   forEachLineStep(*engine.program, source,
                   [&](std::uint32_t site, std::uint32_t line) { counts[line] += totals[site]; });

@@ -2,9 +2,7 @@
 
 #include <fnmatch.h>
 
-#include <cstring>
-
-#include "engine.h"
+#include "notices.h"
 
 namespace reel::replay {
 namespace {
@@ -31,27 +29,16 @@ std::string valueText(Kind kind, std::string_view bytes) {
 }  // namespace
 
 std::vector<NamedEvent> namedEvents(const Recording& recording, const std::string& pattern, std::size_t most) {
-  Index& index = *recording.engine().index;
+  Engine& engine = recording.engine();
   std::vector<NamedEvent> events;
-  for (const Segment& segment : index.segments()) {
-    if (segment.chunk == kNoChunk || !index.summaries()[segment.chunk].hasNamedEvents) continue;
-    const auto chunk = index.decoded(segment.chunk);
-    for (Tick tick = segment.tick; const Event& event : eventsOf(segment, *chunk)) {
-      ++tick;
-      if (event.kind != EventKind::Named) continue;
-      format::EventRecord record;
-      std::memcpy(&record, reinterpret_cast<const char*>(event.data), sizeof record);
-      const char* name = reinterpret_cast<const char*>(event.data) + sizeof record;
-      NamedEvent found{.timeNs = segment.startNs - std::min(segment.startNs, recording.summary().startNs),
-                       .thread = segment.thread,
-                       .name = {name, record.nameSize},
-                       .value = valueText(record.kind, {name + record.nameSize, record.valueSize})};
-      if (fnmatch(pattern.c_str(), found.name.c_str(), 0) != 0) continue;
-      if (events.size() == most) return events;
-      found.moment = index.momentAt(tick - 1);
-      events.push_back(std::move(found));
-    }
-  }
+  forEachNotice(*engine.index, bitOf(Kind::Output) - 1, {}, [&](const PlacedNotice& notice) {
+    const std::string name(notice.name);
+    if (fnmatch(pattern.c_str(), name.c_str(), 0) != 0) return true;
+    events.push_back({notice.moment(engine),
+                      notice.segment.startNs - std::min(notice.segment.startNs, recording.summary().startNs),
+                      notice.segment.thread, name, valueText(notice.kind, notice.value)});
+    return events.size() < most;
+  });
   return events;
 }
 

@@ -19,9 +19,9 @@ bool inParallel(std::size_t count, NewWorker newWorker) {
       if (!worker(i)) goesOn = false;
     }
   };
+  static const std::size_t kCores = std::thread::hardware_concurrency();
   std::vector<std::jthread> helpers;
-  for (std::size_t i = 1; i < std::min<std::size_t>(std::thread::hardware_concurrency(), count); ++i)
-    helpers.emplace_back(work);
+  for (std::size_t i = 1; i < std::min(kCores, count); ++i) helpers.emplace_back(work);
   work();
   helpers.clear();
   return goesOn;

@@ -34,6 +34,11 @@ std::uint64_t RangeSet::maskIn(Range window) const {
   return mask;
 }
 
+bool RangeSet::overlaps(Range range) const {
+  const auto next = std::ranges::upper_bound(ranges_, range.begin, {}, &Range::end);
+  return next != ranges_.end() && next->begin < range.end && !range.isEmpty();
+}
+
 void RangeGatherer::addSlowly(std::uint64_t address, std::uint64_t size) {
   Range range = Range::at(address, size);
   if (range.isEmpty()) return;

@@ -41,6 +41,7 @@ class RangeSet {
   [[nodiscard]] bool touches(Range window, std::uint64_t mask) const {
     return mask != 0 && (maskIn(window) & mask) != 0;
   }
+  [[nodiscard]] bool overlaps(Range range) const;
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
 
  private:

@@ -23,11 +23,13 @@ Result<std::unique_ptr<Engine>> openEngine(const std::filesystem::path& path, co
   auto entries = entriesOfProcess(*engine->dump, options.pid);
   if (!entries) return inFile(entries.error());
   engine->entries = std::move(*entries);
+  IndexFile file(path, engine->entries.chosen, engine->entries.chunks.size());
+  if (options.onlyEnd && (file.exists() || !keepOnlyEnd(engine->entries))) return noAnswer("the whole opens as soon");
   auto program = Program::link(engine->entries);
   if (!program) return inFile(program.error());
   engine->program = std::move(*program);
   auto index = Index::build(*engine->dump, engine->entries, *engine->program,
-                            IndexFile(path, engine->entries.chosen, engine->entries.chunks.size()), options.progress);
+                            options.onlyEnd ? IndexFile() : std::move(file), options.progress);
   if (!index) return inFile(index.error());
   engine->index = std::move(*index);
   engine->memory = std::make_unique<Memory>(engine->entries, *engine->program, *engine->index);
@@ -118,6 +120,8 @@ Recording::Recording(std::unique_ptr<Engine> engine) : engine_(std::move(engine)
 
 Recording::~Recording() = default;
 
+void Recording::setWatcher(Watcher watcher) const { engine_->index->watcher = std::move(watcher); }
+
 std::vector<const Source*> Recording::sources() const {
   std::vector<const Source*> sources;
   for (const auto& [key, source] : engine_->program->sources()) sources.push_back(&source);
@@ -125,13 +129,15 @@ std::vector<const Source*> Recording::sources() const {
 }
 
 std::string_view Recording::shortNameOf(const Source& source) const {
+  const auto [known, isNew] = shortNames_.try_emplace(&source, source.path);
+  if (!isNew) return known->second;
   const std::vector<const Source*> all = sources();
   for (std::size_t slash = source.path.size();
        slash != 0 && (slash = source.path.rfind('/', slash - 1)) != std::string_view::npos;) {
     const auto isRival = [&](const Source* other) {
       return other->path != source.path && other->path.ends_with(source.path.substr(slash));
     };
-    if (std::ranges::none_of(all, isRival)) return source.path.substr(slash + 1);
+    if (std::ranges::none_of(all, isRival)) return known->second = source.path.substr(slash + 1);
   }
   return source.path;
 }
@@ -155,9 +161,7 @@ std::uint32_t Recording::threadOf(Moment moment) const {
 
 std::uint64_t Recording::timeNsOf(Moment moment) const {
   const Segment& segment = engine_->index->segments()[engine_->index->timeline().segmentOfStep(moment.step)];
-  const double share = segment.stepCount == 0 ? 0 : static_cast<double>(moment.step - segment.step) / segment.stepCount;
-  const auto time =
-      segment.startNs + static_cast<std::uint64_t>(share * static_cast<double>(segment.endNs - segment.startNs));
+  const std::uint64_t time = segment.timeNsAt(moment.step - segment.step);
   return time - std::min(time, engine_->entries.start->startNs);
 }
 
@@ -168,6 +172,15 @@ Moment Recording::momentAtTime(std::uint64_t timeNs) const {
     timeNsOf({middle}) <= timeNs ? low = middle : high = middle - 1;
   }
   return {low};
+}
+
+std::string_view Location::text() const {
+  std::string_view rest = source != nullptr ? source->text : "";
+  for (std::uint32_t number = 1; number < line && !rest.empty(); ++number)
+    rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+  rest = rest.substr(0, rest.find('\n'));
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t\xEF\xBB\xBF"), rest.size()));
+  return rest.substr(0, rest.find_last_not_of(" \t\r") + 1);
 }
 
 std::uint32_t Summary::signal() const {

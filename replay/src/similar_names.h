@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fnmatch.h>
+
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,6 +12,11 @@ namespace reel::replay {
 inline bool isNamedBy(std::string_view qualified, std::string_view name) {
   return qualified.ends_with(name) &&
          (qualified.size() == name.size() || qualified.substr(0, qualified.size() - name.size()).ends_with("::"));
+}
+
+/// The same, or whether it matches a shell pattern. An empty one matches all.
+inline bool matchesName(const std::string& pattern, const std::string& qualified) {
+  return pattern.empty() || isNamedBy(qualified, pattern) || fnmatch(pattern.c_str(), qualified.c_str(), 0) == 0;
 }
 
 /// "; did you mean ...?" with the few names that are most like `wanted`, or nothing if none is.

@@ -4,24 +4,12 @@
 
 #include <algorithm>
 
-#include "thread_stack.h"
+#include "state_parts.h"
 #include "values/children.h"
 #include "values/expression.h"
 #include "values/printer.h"
 
 namespace reel::replay {
-
-struct State::Parts {
-  Moment moment;
-  std::uint32_t thread = 0;
-  ThreadStack stack;
-  View view;
-
-  Names namesIn(std::size_t frame) {
-    const ThreadStack::Item* item = stack.frame(frame);
-    return {view.engine(), item != nullptr ? &item->state : nullptr, thread};
-  }
-};
 
 Result<State> State::at(const Recording& recording, Moment moment, std::uint32_t thread) {
   const auto& threads = recording.summary().threads;
@@ -88,7 +76,6 @@ std::uint64_t State::childCount(const Value& value) const { return childCountOf(
 NamedValue State::child(const Value& value, std::uint64_t index) const { return childOf(parts_->view, value, index); }
 
 std::string State::callText(std::size_t frame) const {
-  constexpr std::size_t kScalarsPerArgument = 8;
   const ThreadStack::Item* item = parts_->stack.frame(frame);
   std::vector<std::string> parts;
   for (const NamedValue& argument : arguments(frame))

@@ -15,11 +15,12 @@ ThreadStack::ThreadStack(const Engine& engine, Moment moment, std::uint32_t thre
       break;
     if (segment.chunk == kNoChunk || index.entryOf(segment.chunk).level >= below) continue;
     const format::ChunkEntry& chunk = index.entryOf(segment.chunk);
-    Level level{.chunk = segment.chunk};
+    Level level{
+        .chunk = segment.chunk,
+        .spot = {segment.chunk, segment.firstStep + segment.stepCount, segment.firstEvent + segment.eventCount}};
     if (number == current) {
-      index.replay(segment.chunk,
-                   {.stopAtStep = static_cast<std::uint32_t>(segment.firstStep + moment.step - segment.step),
-                    .stack = &level.stack});
+      level.spot = {segment.chunk, static_cast<std::uint32_t>(segment.firstStep + moment.step - segment.step)};
+      index.replay(segment.chunk, {.stopAtStep = level.spot.step, .stack = &level.stack});
     } else {
       level.stack = stackAtEndOf(segment);
       const bool hasEnded =
@@ -43,15 +44,11 @@ Stack ThreadStack::stackAtEndOf(const Segment& segment) {
 bool ThreadStack::fetchOuterFrames(Level& level) {
   const std::uint32_t wanted = level.stack.missing;
   for (std::uint32_t chunk = level.chunk; chunk-- > 0;) {
-    const format::ChunkEntry& later = index_.entryOf(chunk + 1);
-    const format::ChunkEntry& entry = index_.entryOf(chunk);
-    if (entry.stream != later.stream || entry.sequence + 1 != later.sequence ||
-        index_.timeline().segmentsOf(chunk).empty())
-      return false;
+    if (!index_.continues(chunk + 1)) return false;
     if (index_.summaries()[chunk].missingAtEnd >= wanted) continue;
     Stack stack = stackAtEndOf(index_.segments()[index_.timeline().segmentsOf(chunk).back()]);
     if (stack.missing >= wanted || stack.missing + stack.frames.size() < wanted) return false;
-    level = {std::move(stack), chunk};
+    level = {std::move(stack), chunk, level.spot};
     level.stack.frames.resize(wanted - level.stack.missing);
     return true;
   }
@@ -81,7 +78,9 @@ const ThreadStack::Item* ThreadStack::frame(std::size_t number) {
     Level& level = levels_.front();
     if (!level.stack.frames.empty()) {
       const bool isOutermost = level.stack.frames.size() == 1 && level.stack.missing == 0;
-      items_.push_back({std::move(level.stack.frames.back()), isOutermost && index_.entryOf(level.chunk).level != 0});
+      const auto depth = static_cast<std::uint32_t>(level.stack.missing + level.stack.frames.size());
+      items_.push_back({std::move(level.stack.frames.back()), isOutermost && index_.entryOf(level.chunk).level != 0,
+                        level.spot, depth});
       level.stack.frames.pop_back();
     } else if (level.stack.missing == 0) {
       levels_.pop_front();

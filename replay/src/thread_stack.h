@@ -13,6 +13,8 @@ class ThreadStack {
   struct Item {
     FrameState state;
     bool isSignalHandler = false;
+    Spot spot;  // where its stream is
+    std::uint32_t depth = 0;
   };
 
   ThreadStack(const Engine& engine, Moment moment, std::uint32_t thread);
@@ -26,6 +28,7 @@ class ThreadStack {
   struct Level {
     Stack stack;
     std::uint32_t chunk = 0;
+    Spot spot;
   };
   Stack stackAtEndOf(const Segment& segment);
   bool fetchOuterFrames(Level& level);

@@ -44,10 +44,7 @@ double cpuNsOf(const Summary& summary) {
 }
 
 std::vector<Tally> talliesOf(const Engine& engine, const std::vector<std::string>& kept) {
-  std::vector<std::uint64_t> counts(engine.program->siteCount());
-  for (const ChunkSummary& summary : engine.index->summaries()) {
-    for (const auto& [counter, count] : summary.counts) counts[counter] += count;
-  }
+  const std::vector<std::uint64_t>& counts = engine.index->totalCounts();
   // reel.toml names all overloads and instantiations at once.
   std::map<std::string_view, Tally> byName;
   for (const Function& function : engine.program->functions()) {

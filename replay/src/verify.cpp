@@ -102,13 +102,10 @@ class Verifier {
 
 }  // namespace
 
-Verdict verify(const Recording& recording, const std::function<void(double)>& progress) {
+Verdict verify(const Recording& recording) {
   Verifier verifier(recording.engine());
-  const auto& segments = recording.engine().index->segments();
-  recording.engine().index->forEachSegment([&](const Segment& segment, const DecodedChunk* chunk) {
-    if (progress) progress(static_cast<double>(segment.tick) / static_cast<double>(segments.back().tick));
-    verifier.run(segment, chunk);
-  });
+  recording.engine().index->forEachSegment(
+      [&](const Segment& segment, const DecodedChunk* chunk) { verifier.run(segment, chunk); });
   return verifier.finish();
 }
 

@@ -90,16 +90,10 @@ Result<Moment> resolveHit(const Recording& recording, std::string_view where) {
   if (ordinal != "last" && number.value_or(0) == 0)
     return badInput("'#{}' is neither #last nor a hit from #1 on", ordinal);
 
-  const std::size_t colon = place.rfind(':');
-  const auto line = colon != std::string_view::npos ? numberIn(place.substr(colon + 1)) : std::nullopt;
-  if (!line && (place.empty() ||
-                (place.find("::") == std::string_view::npos && !place.starts_with("operator") &&
-                 place.find_first_of(":./ ") != std::string_view::npos) ||
-                std::isdigit(static_cast<unsigned char>(place.front())) != 0)) {
+  const auto hits = hitsOf(recording, place);
+  if (!hits && hits.error().kind == Error::Kind::BadInput)
     return badInput("'{}' is no moment: give FILE:LINE, FUNCTION, @STEP, a time such as 12.5ms, start, end or crash",
                     where);
-  }
-  const auto hits = line ? hitsOfLine(recording, place.substr(0, colon), *line) : hitsOfFunction(recording, place);
   if (!hits) return failure(hits);
   if (number > hits->count())
     return noAnswer("{} has only {} hit{}", place, hits->count(), hits->count() == 1 ? "" : "s");
@@ -107,6 +101,18 @@ Result<Moment> resolveHit(const Recording& recording, std::string_view where) {
 }
 
 }  // namespace
+
+Result<Hits> hitsOf(const Recording& recording, std::string_view place) {
+  const std::size_t colon = place.rfind(':');
+  const auto line = colon != std::string_view::npos ? numberIn(place.substr(colon + 1)) : std::nullopt;
+  if (!line && (place.empty() ||
+                (place.find("::") == std::string_view::npos && !place.starts_with("operator") &&
+                 place.find_first_of(":./ ") != std::string_view::npos) ||
+                std::isdigit(static_cast<unsigned char>(place.front())) != 0)) {
+    return badInput("'{}' is neither FILE:LINE nor FUNCTION", place);
+  }
+  return line ? hitsOfLine(recording, place.substr(0, colon), *line) : hitsOfFunction(recording, place);
+}
 
 std::optional<double> durationNsIn(std::string_view text) {
   double number = 0;

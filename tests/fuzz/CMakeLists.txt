@@ -4,7 +4,7 @@ reel_warnings(reel_fuzz_support)
 target_include_directories(reel_fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/format/src)
 target_link_libraries(reel_fuzz_support PUBLIC reel::replay)
 
-foreach(name dump_fuzzer records_fuzzer)
+foreach(name dump_fuzzer expression_fuzzer records_fuzzer)
   if(CMAKE_BUILD_TYPE STREQUAL Fuzz)
     add_executable(${name} ${name}.cpp)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)

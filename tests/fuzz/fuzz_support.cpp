@@ -4,10 +4,13 @@
 #include <tuple>
 
 #include "reel/replay/calls.h"
+#include "reel/replay/exceptions.h"
+#include "reel/replay/history.h"
 #include "reel/replay/named_events.h"
 #include "reel/replay/navigation.h"
-#include "reel/replay/state.h"
+#include "reel/replay/output.h"
 #include "reel/replay/verify.h"
+#include "reel/replay/why.h"
 
 namespace reel::fuzz {
 namespace {
@@ -33,6 +36,12 @@ void lookAt(const replay::Recording& recording, replay::Moment moment) {
   if (!state) return;
   std::ignore = state->unrecordedCallee();
   for (std::size_t frame = state->frames(kFew).size(); frame-- > 0;) showAll(*state, state->locals(frame), frame);
+  std::ignore = replay::whyHere(*state, 0, {kFew});
+  if (const auto locals = state->locals(0); !locals.empty()) {
+    std::ignore = replay::whyValue(*state, 0, locals.back(), {kFew});
+    std::ignore = replay::history(*state, 0, locals.back().value, {},
+                                  [left = kFew](const replay::Write&) mutable { return --left != 0; });
+  }
   if (moment == recording.end()) showAll(*state, state->globals(0), 0);
 }
 
@@ -54,7 +63,9 @@ void examine(std::string_view dump) {
   std::ignore = recording.summary().ending();
   replay::verify(recording);
   replay::namedEvents(recording, "*", kFew);
-  replay::callsFrom(recording, {steps / 2}, kFew);
+  std::ignore = replay::listCalls(recording, {.from = {steps / 2}, .most = kFew});
+  replay::listExceptions(recording, {.most = kFew});
+  replay::forEachOutputLine(recording, {}, [](const replay::OutputLine&) { return true; });
   for (const std::uint64_t step : {steps / 3, steps - steps / 4, steps}) lookAt(recording, {step});
 }
 

@@ -5,6 +5,8 @@
 
 #include <set>
 
+#include "index/packed_ranges.h"
+
 namespace reel::replay {
 namespace {
 
@@ -22,8 +24,13 @@ TEST(RangeSet, HoldsExactlyTheBytesThatWereGathered) {
     std::uint64_t total = 0;
     for (const Range range : set.ranges()) total += range.size();
     RC_ASSERT(total == bytes.size());
-    for (const std::uint64_t byte : bytes)
+    const PackedRanges packed(set);
+    RC_ASSERT(packed.unpacked().ranges() == set.ranges());
+    for (const std::uint64_t byte : bytes) {
       RC_ASSERT(set.maskIn(Range::at(byte, 2)) == (bytes.contains(byte + 1) ? 3U : 1U));
+      RC_ASSERT(packed.maskIn(Range::at(byte, 64)) == set.maskIn(Range::at(byte, 64)));
+      RC_ASSERT(packed.overlaps(Range::at(byte + 1, 1)) == bytes.contains(byte + 1));
+    }
   }));
 }
 

@@ -149,7 +149,7 @@ void FunctionRewriter::assembly(const GCCAsmStmt* node) {
   out_.put("{{");
   moveTo(node->getBeginLoc());
   if (node->isAsmGoto()) out_.check();
-  step(node->getBeginLoc());
+  step(node->getBeginLoc(), node);
 
   Disturbance later = disturbanceOf(node);
   later.mayEndChunk = true;

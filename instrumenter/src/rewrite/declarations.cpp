@@ -53,7 +53,11 @@ FunctionRewriter::FunctionRewriter(Unit& unit, const FunctionDecl& declaration)
             .optimises = unit.options().optimises,
             // Their debug information would take a tenth of the build.
             .own = unit.options().compiler == Compiler::Clang ? "__attribute__((__nodebug__)) " : ""},
-           locals_.slotCount()) {
+           locals_.slotCount()),
+      flows_(unit, {&declaration}, function_, [this](const ValueDecl& variable) {
+        const Local* local = locals_.find(&variable);
+        return local != nullptr ? local->index : format::kNoVariable;
+      }) {
   const Position position = unit.positionOf(declaration.getLocation());
   function_.name = declaration.getNameAsString();
   function_.file = position.file;
@@ -234,7 +238,7 @@ void FunctionRewriter::declarations(const DeclStmt* node) {
            (isAutomatic(declaration) && llvm::cast<VarDecl>(declaration)->hasInit());
   });
   if (doesWork) {
-    step(node->getBeginLoc());
+    step(node->getBeginLoc(), node);
   } else {
     moveTo(node->getBeginLoc());
   }

@@ -69,11 +69,12 @@ std::uint32_t Emitter::addSite(format::SiteKind kind) {
 
 std::uint32_t Emitter::siteWord(std::size_t site) const { return site | objects_ << format::kSiteBits; }
 
-void Emitter::step() {
+std::uint32_t Emitter::step() {
   flush();
   record_ = function_.code.size();
   const std::uint32_t site = addSite(format::SiteKind::Step);
   function_.code.push_back({.op = Op::Step, .b = 0, .imm = site});
+  return site;
 }
 
 void Emitter::check() {

@@ -98,7 +98,8 @@ class Emitter {
   // Sites.
   void setPosition(Position position) { position_ = position; }
   void setScope(std::int32_t variable, unsigned objects);
-  void step();
+  /// Returns its site.
+  std::uint32_t step();
   /// Lets a chunk end here, if it is full.
   void check();
   /// The same, if much may have been written since the last check.

@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/ExprCXX.h>
+#include <clang/AST/ExprConcepts.h>
 #include <llvm/ADT/Sequence.h>
 
 namespace reel::instrumenter {
@@ -68,6 +69,45 @@ bool isHarmlessToKeep(const VarDecl& variable) {
   const auto size = variable.getASTContext().getTypeSizeInCharsIfKnown(variable.getType());
   return size && size->getQuantity() <= kLargestBytes && !variable.hasAttr<SectionAttr>() &&
          (variable.getAnyInitializer() == nullptr || !namesAnything(variable.getAnyInitializer()));
+}
+
+std::vector<const Expr*> operandsOf(const Expr& call) {
+  if (const auto* construction = dyn_cast<CXXConstructExpr>(&call))
+    return {construction->arg_begin(), construction->arg_end()};
+  if (const auto* atomic = dyn_cast<AtomicExpr>(&call))
+    return {atomic->getSubExprs(), atomic->getSubExprs() + atomic->getNumSubExprs()};
+  const auto& invocation = cast<CallExpr>(call);
+  std::vector<const Expr*> operands(invocation.arg_begin(), invocation.arg_end());
+  if (const auto* member = dyn_cast<CXXMemberCallExpr>(&call);
+      member != nullptr && member->getImplicitObjectArgument() != nullptr)
+    operands.insert(operands.begin(), member->getImplicitObjectArgument());
+  return operands;
+}
+
+bool isUnevaluated(const Stmt& node) {
+  if (const auto* call = dyn_cast<CallExpr>(&node); call != nullptr && call->getDirectCallee() != nullptr) {
+    const FunctionDecl& callee = *call->getDirectCallee();
+    return callee.isConsteval() || (callee.getBuiltinID() != 0 && onlyInspects(callee.getName()));
+  }
+  if (const auto* query = dyn_cast<CXXTypeidExpr>(&node)) return !query->isPotentiallyEvaluated();
+  return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, ConstantExpr, RequiresExpr, ConceptSpecializationExpr,
+             OffsetOfExpr, SubstNonTypeTemplateParmExpr, TypeTraitExpr, PredefinedExpr>(node);
+}
+
+std::string qualifiedNameOf(const NamedDecl& declaration) {
+  const auto* record = dyn_cast<CXXRecordDecl>(&declaration);
+  const auto* space = dyn_cast<NamespaceDecl>(&declaration);
+  const auto* owner = dyn_cast<CXXRecordDecl>(declaration.getDeclContext());
+  std::string name = declaration.getNameAsString();
+  if (isa<CXXConstructorDecl, CXXDestructorDecl>(declaration))
+    name = (isa<CXXDestructorDecl>(declaration) ? "~" : "") + owner->getNameAsString();
+  if (record != nullptr && record->isLambda()) name = "{lambda}";
+  if ((space != nullptr && space->isInline()) ||
+      (owner != nullptr && owner->isLambda() && isa<CXXMethodDecl>(declaration)))
+    name.clear();
+  const auto* outer = dyn_cast<NamedDecl>(declaration.getDeclContext()->getRedeclContext());
+  const std::string prefix = outer != nullptr ? qualifiedNameOf(*outer) : "";
+  return prefix.empty() || name.empty() ? prefix + name : prefix + "::" + name;
 }
 
 }  // namespace reel::instrumenter

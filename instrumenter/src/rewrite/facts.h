@@ -4,6 +4,9 @@
 #include <clang/AST/Decl.h>
 #include <clang/AST/Stmt.h>
 
+#include <string>
+#include <vector>
+
 namespace reel::instrumenter {
 
 /// Whether the function may return more than once, as setjmp and vfork do.
@@ -20,5 +23,11 @@ bool writesMemory(const clang::GCCAsmStmt& node);
 bool leavesUninitialised(const clang::Expr& initializer);
 /// The compiler drops a static that nothing uses. It is kept for the user to see, unless it is large or needs others.
 bool isHarmlessToKeep(const clang::VarDecl& variable);
+/// The arguments of a call or construction, after its object or the pointer that it goes through.
+std::vector<const clang::Expr*> operandsOf(const clang::Expr& call);
+/// Whether the compiler evaluates none of the node's operands at run time.
+bool isUnevaluated(const clang::Stmt& node);
+/// With its namespaces, classes and enclosing functions, and without template arguments.
+std::string qualifiedNameOf(const clang::NamedDecl& declaration);
 
 }  // namespace reel::instrumenter

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "rewrite/emitter.h"
+#include "rewrite/flows.h"
 #include "rewrite/locals.h"
 #include "rewrite/tail_calls.h"
 #include "rewrite/unit.h"
@@ -100,7 +101,7 @@ class FunctionRewriter {
   void passOver(Span gap, const Stmt* next);
   void substatement(const Stmt* node);
   void statementsOf(const clang::CompoundStmt* block, llvm::function_ref<void(const Stmt*)> last = nullptr);
-  void step(clang::SourceLocation location);
+  void step(clang::SourceLocation location, const Stmt* work = nullptr);
   void moveTo(clang::SourceLocation location);
   void ifStatement(const clang::IfStmt* node);
   void forLoop(const Stmt* node, const Expr* test, const Expr* increment, const Stmt* body);
@@ -233,6 +234,7 @@ class FunctionRewriter {
   Locals locals_;
   format::Function function_;
   Emitter out_;
+  Flows flows_;
   Scope scope_ = format::kNoVariable;
   std::vector<const Local*> initializing_;
   std::vector<JumpTarget> breakTargets_;

@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 
 #include "rewrite/cxx/callees.h"
-#include "rewrite/cxx/declarations.h"
 
 namespace reel::instrumenter {
 
@@ -23,8 +22,8 @@ constexpr std::size_t kMostParts = 16;
 std::string nameOf(const NamedDecl& declaration) {
   const auto* owner = dyn_cast<RecordDecl>(declaration.getDeclContext());
   const NamedDecl* alias = owner != nullptr ? owner->getTypedefNameForAnonDecl() : nullptr;
-  return alias != nullptr ? cxx::qualifiedNameOf(*alias) + "::" + declaration.getNameAsString()
-                          : cxx::qualifiedNameOf(declaration);
+  return alias != nullptr ? qualifiedNameOf(*alias) + "::" + declaration.getNameAsString()
+                          : qualifiedNameOf(declaration);
 }
 
 const RecordDecl* definitionOf(QualType type) {

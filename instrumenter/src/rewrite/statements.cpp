@@ -12,10 +12,10 @@ void FunctionRewriter::moveTo(SourceLocation location) {
   out_.put("{}", source_.marker(location));
 }
 
-void FunctionRewriter::step(SourceLocation location) {
+void FunctionRewriter::step(SourceLocation location, const Stmt* work) {
   moveTo(location);
   out_.checkIfDue();
-  out_.step();
+  flows_.addStep(out_.step(), location, work);
 }
 
 void FunctionRewriter::statement(const Stmt* node) {
@@ -34,7 +34,7 @@ void FunctionRewriter::substatement(const Stmt* node) {
 void FunctionRewriter::statementOfKind(const Stmt* node) {
   if (const auto* expression = dyn_cast<Expr>(node)) {
     out_.put("{{");
-    if (!isConstant(expression->IgnoreParenCasts())) step(node->getBeginLoc());  // a disabled assert is no step
+    if (!isConstant(expression->IgnoreParenCasts())) step(node->getBeginLoc(), node);  // a disabled assert is no step
     value(expression, Use::Discarded);
     out_.flush();
     out_.put("}}");
@@ -115,7 +115,7 @@ void FunctionRewriter::ifStatement(const IfStmt* node) {
   const Label ifTrue = out_.newLabel();
   const Label ifFalse = out_.newLabel();
   const Label end = out_.newLabel();
-  step(node->getBeginLoc());
+  step(node->getBeginLoc(), node->getCond());
   const std::string test = condition(node->getCond(), ifTrue, ifFalse);
   out_.put("if({})", test);
   out_.bind(ifTrue);
@@ -136,7 +136,7 @@ std::string FunctionRewriter::loopCondition(const Stmt* loop, const Expr* test, 
     const SourceLocation location = test != nullptr ? test->getBeginLoc() : loop->getBeginLoc();
     moveTo(location);
     out_.check();
-    out_.step();
+    flows_.addStep(out_.step(), location, test != nullptr ? test : loop);
     // Every round must leave a byte, or replay could not count them.
     if (test == nullptr || test->isEvaluatable(ast_, Expr::SE_AllowSideEffects)) out_.needByte();
     if (test != nullptr) return condition(test, body, exit);
@@ -198,7 +198,7 @@ void FunctionRewriter::switchStatement(const SwitchStmt* node) {
   }
   if (!hasDefault) cases.labels.push_back(out_.newLabel());
   const Label exit = out_.newLabel();
-  step(node->getBeginLoc());
+  step(node->getBeginLoc(), node->getCond());
   const std::string chosen = enclosed([&] {
     const Value tested = value(node->getCond());
     forget(locals_.bypassedBy(node));
@@ -311,7 +311,7 @@ void FunctionRewriter::dispatchToLabels(std::optional<Label> fallThrough) {
 
 void FunctionRewriter::returnStatement(const ReturnStmt* node) {
   out_.put("{{");
-  step(node->getBeginLoc());
+  step(node->getBeginLoc(), node);
   const Expr* returned = node->getRetValue();
   const bool hasValue = returned != nullptr && !declaration_.getReturnType()->isVoidType();
   Value result;
@@ -335,7 +335,7 @@ Value FunctionRewriter::statementExpression(const StmtExpr* node, Use use) {
   const auto last = [&](const Stmt* child) {
     const auto* expression = dyn_cast<Expr>(child);
     if (expression == nullptr) throw Unsupported("a statement expression ends in a labelled value");
-    step(expression->getBeginLoc());
+    step(expression->getBeginLoc(), expression);
     result = inTemporary(value(expression));
     if (runsCleanups(outer)) result.operand = {};
     if (result.operand.isOpaque()) return;

@@ -5,7 +5,7 @@
 #include <clang/AST/RecordLayout.h>
 #include <clang/AST/VTableBuilder.h>
 
-#include "rewrite/cxx/declarations.h"
+#include "rewrite/facts.h"
 
 namespace reel::instrumenter {
 
@@ -190,7 +190,7 @@ void TypeTable::describeClass(const clang::CXXRecordDecl& record, format::Type& 
   if (type.hasVtable) type.mangledName = mangledNameOf(ast_.getRecordType(&record));
   const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
   if (instance == nullptr) return;
-  type.templateName = cxx::qualifiedNameOf(record);
+  type.templateName = qualifiedNameOf(record);
   if (!type.templateName.starts_with("std::")) return;
   for (const clang::TemplateArgument& argument : instance->getTemplateArgs().asArray()) {
     for (const clang::TemplateArgument& one :

@@ -7,7 +7,7 @@
 #include "effects/effect_text.h"
 #include "reel/format/records.h"
 #include "reel/format/table_section.h"
-#include "rewrite/cxx/declarations.h"
+#include "rewrite/facts.h"
 #include "rewrite/hook_text.h"
 #include "rewrite/quoting.h"
 #include "rewrite/unsupported.h"
@@ -48,11 +48,18 @@ bool Unit::hasTableAddress(const VarDecl& variable) {
          variable.hasDefinition() != VarDecl::DeclarationOnly;
 }
 
+std::uint32_t Unit::textIndex(const std::string& text) {
+  if (text.empty()) return 0;
+  const auto [entry, isNew] = texts_.try_emplace(text, table_.texts.size() + 1);
+  if (isNew) table_.texts += '\0' + text;
+  return entry->second;
+}
+
 std::uint32_t Unit::globalIndex(const VarDecl& variable) {
   const auto [entry, isNew] = globals_.try_emplace(variable.getCanonicalDecl(), table_.globals.size());
   if (isNew) {
     const QualType type = variable.getMostRecentDecl()->getType();
-    table_.globals.push_back({.name = options_.isCxx ? cxx::qualifiedNameOf(variable) : variable.getNameAsString(),
+    table_.globals.push_back({.name = options_.isCxx ? qualifiedNameOf(variable) : variable.getNameAsString(),
                               .type = types_.indexOf(type),
                               .isExternal = variable.isExternallyVisible(),
                               .isDefined = variable.hasDefinition() != VarDecl::DeclarationOnly,

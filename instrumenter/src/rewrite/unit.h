@@ -3,6 +3,7 @@
 #include <clang/AST/ASTContext.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/StringMap.h>
 
 #include <map>
 #include <optional>
@@ -50,6 +51,8 @@ class Unit {
   format::ModuleTable& table() { return table_; }
 
   Position positionOf(clang::SourceLocation location);
+  /// Where the table's texts have this one.
+  std::uint32_t textIndex(const std::string& text);
 
   std::uint32_t globalIndex(const clang::VarDecl& variable);
   /// Statements that tell the runtime where a global is, unless the unit's table of addresses does.
@@ -123,6 +126,7 @@ class Unit {
   SourceFiles sourceFiles_;
   TypeTable types_;
   std::map<std::string, std::uint32_t, std::less<>> files_;
+  llvm::StringMap<std::uint32_t> texts_;
   llvm::MapVector<const clang::VarDecl*, std::uint32_t> globals_;
   llvm::MapVector<const clang::VarDecl*, std::uint32_t> threadLocals_;
   llvm::DenseMap<const clang::FunctionDecl*, Form> forms_;

@@ -2,7 +2,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
 
-#include "rewrite/cxx/declarations.h"
+#include "rewrite/facts.h"
 #include "rewrite/unit.h"
 
 namespace reel::instrumenter {
@@ -49,7 +49,7 @@ Choice Unit::choiceFor(const FunctionDecl& function) const {
   const SourceLocation location =
       function.getBody() != nullptr ? function.getBody()->getBeginLoc() : function.getLocation();
   const PresumedLoc place = ast_.getSourceManager().getPresumedLoc(location);
-  auto choice = configuration.functions.choiceFor(cxx::qualifiedNameOf(function));
+  auto choice = configuration.functions.choiceFor(qualifiedNameOf(function));
   if (!choice && place.isValid()) choice = configuration.choiceForFile(place.getFilename());
   const bool isLeft = choice.value_or(Choice::Include) != Choice::Include &&
                       !(source_.isProjectCode(location) && mustBePinned(function));

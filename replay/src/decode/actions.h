@@ -20,7 +20,7 @@ struct Action : format::Instruction {
   /// The arguments are the state that stays in registers. Returns false when decoding is over.
   using Handler = bool (*)(const Action* action, std::uint64_t* slots, const char* next, Event* event, Step* step,
                            Machine& machine);
-  Handler run = nullptr;
+  mutable Handler run = nullptr;  // a breakpoint replaces it for a while
   format::Width width = format::widthOf(type);
   std::uint64_t size = sizeOf(type);
 };
@@ -31,5 +31,12 @@ std::vector<Action> actionsFor(std::span<const format::Instruction> code, std::u
 /// One that runs the first of the instructions, and as many of the next as it can.
 Action::Handler handlerFor(std::span<const format::Instruction> run);
 Action::Handler endlessLoopHandler();
+/// One that runs all instructions from here on singly, and notes each slot that they set.
+Action::Handler tracingHandler();
+
+constexpr bool setsSlot(format::Op op) {
+  using format::Op;
+  return (op >= Op::Const && op <= Op::Load && op != Op::Pass) || op == Op::Locate;
+}
 
 }  // namespace reel::replay

@@ -78,9 +78,9 @@ void Machine::declareCxx() {
     enterScope(frame, variables[record.variable].outer);
     frame.scope = record.variable;
   }
-  const std::uint32_t slot = frame.base + variables[record.variable].place;
-  slots_[slot] = record.address;
-  slots_[slot + 1] = record.size;
+  const auto slot = static_cast<format::Slot>(variables[record.variable].place);
+  setSlot(frame, slot, record.address);
+  setSlot(frame, static_cast<format::Slot>(slot + 1), record.size);
   emit(EventKind::Declare, record.address, record.size);
 }
 
@@ -91,8 +91,7 @@ void Machine::declareCxx() {
     const std::uint64_t slot = takeNumber(2);
     const unsigned bytes = tag - format::kSetTag;
     if (slot >= frame.function->frameSlots || bytes > sizeof(std::uint64_t)) throw Damaged("a value has no slot");
-    slots_[frame.base + slot] = takeNumber(bytes);
-    return;
+    return setSlot(frame, static_cast<format::Slot>(slot), takeNumber(bytes));
   }
   if (tag >= format::kReturnTag && tag < format::kLoadTag) {
     slots_[cxxFrame().base + format::kResultSlot] = takeNumber(tag - format::kReturnTag);
@@ -118,8 +117,7 @@ void Machine::readCxxRecord(Tag tag) {
     writingAt_ = next_;
   } else if (tag == Tag::Skipped) {
     const Function* function = program_.functionWithId(takeNumber(3));
-    if (options_.observer != nullptr && function != nullptr)
-      options_.observer->skipped(function->table->name, progress());
+    if (function != nullptr) note({.kind = Act::Kind::Skip, .name = &function->table->name});
   } else if (tag == Tag::Unrecorded) {
     const auto reach =
         static_cast<Reach>(std::min<std::uint64_t>(takeNumber(1), static_cast<std::uint64_t>(Reach::Anything)));

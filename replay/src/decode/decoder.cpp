@@ -17,7 +17,11 @@ Result<void> decode(const Program& program, const format::ChunkEntry& chunk, Dec
   out.steps.clear();
   out.entries.clear();
   out.cuts.clear();
+  out.captures.clear();
+  out.capturedSlots.clear();
+  if (options.acts != nullptr) options.acts->list.clear(), options.acts->words.clear();
   out.audited = 0;
+  out.shallowestFrame = UINT32_MAX;
   Machine machine(program, chunk, out, options);
   try {
     machine.run();
@@ -26,6 +30,32 @@ Result<void> decode(const Program& program, const format::ChunkEntry& chunk, Dec
   }
   if (options.stack != nullptr) *options.stack = machine.stack();
   return {};
+}
+
+Breakpoints::Breakpoints(const Program& program, std::span<const std::uint32_t> sites) : isSet_(program.siteCount()) {
+  for (const std::uint32_t site : sites) {
+    isSet_[site] = true;
+    const Function& function = program.functionOfSite(site);
+    if (function.table->isTagged()) continue;
+    const std::uint32_t index = program.site(site).instruction;
+    const Action* step = &function.actions[index];
+    if (step->op != format::Op::Step || step->run == endlessLoopHandler()) continue;
+    replaced_.emplace_back(step, std::exchange(step->run, &Machine::leaveHandlers));
+    // The handler before it may run both.
+    if (index != 0 && step[-1].run != &Machine::leaveHandlers)
+      replaced_.emplace_back(
+          step - 1, std::exchange(step[-1].run, handlerFor({static_cast<const format::Instruction*>(step - 1), 1})));
+  }
+}
+
+Breakpoints::~Breakpoints() {
+  for (auto next = replaced_.rbegin(); next != replaced_.rend(); ++next) next->first->run = next->second;
+}
+
+void Machine::capture(const Frame& frame) {
+  out_.captures.push_back({stepCount(), static_cast<std::uint32_t>(out_.capturedSlots.size())});
+  out_.capturedSlots.insert(out_.capturedSlots.end(), &slots_[frame.base],
+                            &slots_[frame.base] + frame.function->frameSlots);
 }
 
 Machine::Machine(const Program& program, const format::ChunkEntry& chunk, DecodedChunk& out,

@@ -6,9 +6,6 @@
 
 namespace reel::replay {
 
-/// Those of the frame that is running.
-using Slots = const std::uint64_t*;
-
 /// How far a chunk has been decoded.
 struct Progress {
   std::uint32_t depth = 0;
@@ -16,29 +13,53 @@ struct Progress {
   std::uint32_t event = 0;
 };
 
-/// Hears of calls, for queries that need more than events.
-class CallObserver {
- public:
-  CallObserver() = default;
-  CallObserver(const CallObserver&) = delete;
-  CallObserver& operator=(const CallObserver&) = delete;
-  virtual ~CallObserver() = default;
+/// What frames do, for the queries that need more than events.
+struct Act {
+  enum class Kind : std::uint8_t {
+    Set,      // `slot` gets `value`
+    Enter,    // of `function`
+    Leave,    // with the result `value`, if there is a `slot`
+    CallOut,  // `function` makes a `call` that is not expected to enter a hooked one; `value`: where its words are
+    Resume,   // after `call`, with the result `value`
+    Skip,     // the function `name` is called with its hooks off
+  };
+  Kind kind = Kind::Set;
+  format::Slot slot = format::kNoSlot;
+  Progress at;  // with the depth of the callee where that has a frame
+  std::uint64_t value = 0;
+  const Function* function = nullptr;
+  const format::Call* call = nullptr;
+  const std::string* name = nullptr;
+};
 
-  /// A call that is not expected to enter a hooked function.
-  virtual void calledOut(const Function& caller, const format::Call& call, Slots slots, Progress at) = 0;
-  /// `result` is the caller's next record, past its tag.
-  virtual void resumed(const format::Call& call, const char* result, Progress at) = 0;
-  /// A function with its hooks off.
-  virtual void skipped(const std::string& name, Progress at) = 0;
-  virtual void entered(const Function& function, Progress at) = 0;
-  virtual void returned(Slots slots, format::Slot result, Progress at) = 0;
+struct Acts {
+  bool hasSets = false;
+  std::vector<Act> list;
+  std::vector<std::uint64_t> words;  // for each call out: its callee's address, then its arguments
+};
+
+/// While it lives, a decoder that is given it captures the frame at each step of these sites, and is as fast as ever
+/// elsewhere. Nothing may be decoding while it is made or destroyed.
+class Breakpoints {
+ public:
+  Breakpoints(const Program& program, std::span<const std::uint32_t> sites);
+  Breakpoints(const Breakpoints&) = delete;
+  Breakpoints& operator=(const Breakpoints&) = delete;
+  ~Breakpoints();
+
+  [[nodiscard]] bool has(std::uint32_t site) const { return isSet_[site]; }
+
+ private:
+  std::vector<bool> isSet_;
+  std::vector<std::pair<const Action*, Action::Handler>> replaced_;
 };
 
 struct DecodeOptions {
   std::uint32_t stopAtStep = UINT32_MAX;
   std::uint32_t stopAtCut = UINT32_MAX;
   Stack* stack = nullptr;  // gets the frames where decoding stops
-  CallObserver* observer = nullptr;
+  Acts* acts = nullptr;
+  const Breakpoints* breakpoints = nullptr;
 };
 
 /// Runs the functions' instructions over one chunk's records. It needs no other chunk. `out` keeps its memory, to be

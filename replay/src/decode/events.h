@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +13,7 @@
 
 namespace reel::replay {
 
-enum class EventKind : std::uint32_t {
+enum class EventKind : std::uint8_t {
   // Observations, with bytes.
   Read,
   Saw,  // by the runtime; counts only where nothing better is known
@@ -41,12 +43,13 @@ enum class EventKind : std::uint32_t {
   Escape,
   Pop,         // the temporaries in these bytes of a stack are over; only escapes care
   Unrecorded,  // such code has run; data: its Reach; size: 1 if it was already over at the last stamp
-  Named,       // one of reel.h; data: where its EventRecord is
+  Named,       // one of reel.h, an exception or output; data: where its EventRecord is
   Mismatch,    // of an audit; address: the derived value; data: the recorded one
   Nothing,
 };
 
 constexpr bool isWrite(EventKind kind) { return kind >= EventKind::Write && kind <= EventKind::Born; }
+constexpr bool givesNewContent(EventKind kind) { return kind >= EventKind::Declare && kind <= EventKind::Load; }
 constexpr bool needsBlockSize(EventKind kind) { return kind >= EventKind::FreeBlock && kind <= EventKind::Inherit; }
 constexpr bool hasRange(EventKind kind) { return kind <= EventKind::Share; }
 
@@ -57,13 +60,35 @@ struct Event {
   std::uint64_t size;
   std::uint64_t data;  // up to 8 bytes themselves, or else a pointer to them
   std::uint32_t site;
-  EventKind kind;
+  EventKind kind : 8;
+  std::uint32_t depth : 24;  // of the frame that has the site
 
   [[nodiscard]] Range range() const { return Range::at(address, size); }
   [[nodiscard]] const std::uint8_t* bytes() const {
     return size <= sizeof data ? reinterpret_cast<const std::uint8_t*>(&data)
                                : reinterpret_cast<const std::uint8_t*>(data);
   }
+  /// The byte that it reads or leaves at an address in its range, if it says.
+  [[nodiscard]] std::optional<std::uint8_t> byteAt(std::uint64_t at) const {
+    if (kind == EventKind::Fill) return static_cast<std::uint8_t>(data);
+    return kind < EventKind::Fill || kind == EventKind::Born ? std::optional(bytes()[at - address]) : std::nullopt;
+  }
+};
+
+/// The parts of an event of the kind Named.
+struct Notice {
+  using Kind = format::EventRecord::Kind;
+  explicit Notice(const Event& event) {
+    format::EventRecord record;
+    const auto* start = reinterpret_cast<const char*>(event.data);
+    std::memcpy(&record, start, sizeof record);
+    kind = std::min(record.kind, Kind::Catch);
+    name = {start + sizeof record, record.nameSize};
+    value = {name.end(), record.valueSize};
+  }
+  Kind kind;
+  std::string_view name;
+  std::string_view value;
 };
 
 struct Step {
@@ -75,6 +100,8 @@ struct Step {
 struct Entry {
   std::uint32_t counter;
   std::uint32_t step;  // the function's first, which may be in the next chunk
+  std::uint32_t event;
+  std::uint32_t depth;
 };
 
 /// Where a stamp or a signal divides a chunk. Other threads' events can come in between only here.
@@ -117,6 +144,12 @@ struct Stack {
   bool isInCall = false;
 };
 
+/// The slots of a frame as a step began.
+struct Capture {
+  std::uint32_t step;
+  std::uint32_t firstSlot;
+};
+
 struct DecodedChunk {
   std::string records;  // events point into them
   Buffer<Event> events;
@@ -125,6 +158,9 @@ struct DecodedChunk {
   std::vector<Cut> cuts;  // the first is the chunk's start
   std::uint64_t audited = 0;
   std::uint32_t missingAtEnd = 0;
+  std::uint32_t shallowestFrame = 0;  // the least depth that the stack had
+  std::vector<Capture> captures;      // at breakpoints
+  std::vector<std::uint64_t> capturedSlots;
 };
 
 }  // namespace reel::replay

@@ -26,6 +26,25 @@ class Runner {
     return self.action->run(self.action, self.slots, self.next, self.event, self.step, machine);
   }
 
+  static bool trace(const Action* action, std::uint64_t* slots, const char* next, Event* event, Step* step,
+                    Machine& machine) {
+    static constexpr auto kSingles = []<std::size_t... Index>(std::index_sequence<Index...>) {
+      return std::array{+[](Runner& self) { return self.perform<static_cast<Op>(Index)>(); }...};
+    }(std::make_index_sequence<static_cast<std::size_t>(Op::Return) + 1>());
+    Runner self{action, slots, next, event, step, machine};
+    std::vector<Act>& acts = machine.options_.acts->list;
+    for (const Action* in = action; kSingles[static_cast<std::size_t>(in->op)](self); in = self.action) {
+      if (in->op == Op::Conceal && !acts.empty() && acts.back().kind == Act::Kind::Set && acts.back().slot == in->to)
+        acts.back().value = slots[in->to];
+      if (!setsSlot(in->op) || in->to < 0) continue;
+      acts.push_back({.slot = in->to,
+                      .at = {machine.depth_, static_cast<std::uint32_t>(self.step - machine.out_.steps.begin()),
+                             static_cast<std::uint32_t>(self.event - machine.firstEvent_)},
+                      .value = slots[in->to]});
+    }
+    return Machine::leaveHandlers(self.action, self.slots, self.next, self.event, self.step, machine);
+  }
+
   template <Op Operation>
   [[gnu::always_inline]] bool perform() {
     if constexpr (Operation >= Op::Jump) {
@@ -56,7 +75,7 @@ class Runner {
   [[nodiscard]] std::uint64_t operandB(const Action& in) const { return in.b == kNoSlot ? in.imm : slots[in.b]; }
   [[nodiscard]] std::uint64_t wordAt(format::Slot offset) const { return dataOf(next + offset, sizeof(std::uint64_t)); }
   void emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data = 0) {
-    *event++ = {address, size, data, machine.site_, kind};
+    *event++ = {address, size, data, machine.site_, kind, machine.depth_};
   }
   static std::uint64_t unknownFrom(std::uint64_t a, std::uint64_t b = 0) {
     return a == format::kRedacted || b == format::kRedacted ? format::kRedacted : kUndefined;
@@ -181,9 +200,9 @@ class Runner {
     caller.next = action + 1;
     caller.hasEntered = true;
     frames.add({.function = callee, .base = base});
-    machine.out_.entries.add({callee->entryCounter, static_cast<std::uint32_t>(step - machine.out_.steps.begin())});
+    machine.out_.entries.add({callee->entryCounter, static_cast<std::uint32_t>(step - machine.out_.steps.begin()),
+                              static_cast<std::uint32_t>(event - machine.firstEvent_), ++machine.depth_});
     machine.site_ = callee->firstSite;
-    ++machine.depth_;
     slots = &machine.slots_[base];
     action = callee->actions.data();
     return true;
@@ -197,7 +216,7 @@ class Runner {
     if (caller.call == nullptr || caller.callee.name != frames.back().function->name || caller.isInDoubt) return false;
     frames.removeLast();
     machine.site_ = caller.function->firstSite + caller.site;
-    --machine.depth_;
+    machine.out_.shallowestFrame = std::min(machine.out_.shallowestFrame, --machine.depth_);
     slots = &machine.slots_[caller.base];
     action = caller.next;
     return true;
@@ -270,6 +289,8 @@ Action::Handler handlerFor(std::span<const format::Instruction> run) {
   }
   return longest;
 }
+
+Action::Handler tracingHandler() { return &Runner::trace; }
 
 Action::Handler endlessLoopHandler() {
   return [](const Action*, std::uint64_t*, const char*, Event*, Step*, Machine&) -> bool {

@@ -54,10 +54,12 @@ bool Machine::runInstructions() {
   eventLimit_ = out_.events.limit();
   const std::size_t room = out_.steps.limit() - out_.steps.end();
   stepLimit_ = out_.steps.end() + std::min({room, kMostStepsAtOnce, std::size_t{options_.stopAtStep - stepCount()}});
-  callLimit_ = options_.observer == nullptr ? pause_ : next_;
+  callLimit_ = options_.acts == nullptr ? pause_ : next_;
   site_ = frame.function->firstSite + frame.site;
   depth_ = depth();
-  return frame.next->run(frame.next, &slots_[frame.base], next_, out_.events.end(), out_.steps.end(), *this);
+  const bool isTraced = options_.acts != nullptr && options_.acts->hasSets && frame.next->run != endlessLoopHandler();
+  return (isTraced ? tracingHandler() : frame.next->run)(frame.next, &slots_[frame.base], next_, out_.events.end(),
+                                                         out_.steps.end(), *this);
 }
 
 bool Machine::leaveHandlers(const Action* action, std::uint64_t* /*slots*/, const char* next, Event* event, Step* step,
@@ -82,7 +84,7 @@ bool Machine::runSlowly(Frame& frame, const Action& in) {
       if (!isStopped_ && chunk_.ending >= format::ChunkEnding::Abandoned && writesBeforeNextRecord(frame.next))
         emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(Reach::Anything));
       return false;
-    case Op::Global: slots_[frame.base + in.to] = locateThreadLocal(*frame.function, in.imm); return true;
+    case Op::Global: setSlot(frame, in.to, locateThreadLocal(*frame.function, in.imm)); return true;
     case Op::Dispatch:
       if (next_ != end_) throw Damaged("a jump has no target");
       return takeInterrupts(1);

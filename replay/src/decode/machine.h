@@ -32,6 +32,7 @@ class Machine {
   [[nodiscard]] std::size_t offset() const { return next_ - out_.records.data(); }
 
  private:
+  friend class Breakpoints;
   friend class Runner;
 
   struct Frame {
@@ -67,9 +68,23 @@ class Machine {
   bool beginStep(Frame& frame, std::uint32_t site) {
     frame.site = site;
     if (stepCount() == options_.stopAtStep) return isStopped_ = true, false;
+    if (options_.breakpoints != nullptr && options_.breakpoints->has(frame.function->firstSite + site)) capture(frame);
     out_.steps.add({frame.function->firstSite + site, static_cast<std::uint32_t>(out_.events.size()), depth()});
     return true;
   }
+
+  void capture(const Frame& frame);
+  void note(Act act) const {
+    if (options_.acts == nullptr || (act.kind == Act::Kind::Set && !options_.acts->hasSets)) return;
+    act.at = progress();
+    options_.acts->list.push_back(act);
+  }
+  void setSlot(const Frame& frame, format::Slot slot, std::uint64_t value) {
+    slots_[frame.base + slot] = value;
+    if (options_.acts != nullptr) [[unlikely]]
+      note({.slot = slot, .value = value});
+  }
+  void noteDepth() { out_.shallowestFrame = std::min(out_.shallowestFrame, depth()); }
 
   bool takeInterrupts(std::size_t needed);
   void cut(Cut cut);
@@ -114,7 +129,8 @@ class Machine {
   }
   void emit(EventKind kind, std::uint64_t address, std::uint64_t size, std::uint64_t data = 0) {
     out_.events.add({address, size, data,
-                     frames_.empty() ? kNoSite : frames_.back().function->firstSite + frames_.back().site, kind});
+                     frames_.empty() ? kNoSite : frames_.back().function->firstSite + frames_.back().site, kind,
+                     depth()});
   }
   void emitBytes(EventKind kind, std::uint64_t address, std::uint64_t size, const char* bytes) {
     emit(kind, address, size, dataOf(bytes, size));

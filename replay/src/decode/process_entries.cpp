@@ -133,4 +133,16 @@ Result<ProcessEntries> entriesOfProcess(const DumpReader& dump, std::optional<st
   return out;
 }
 
+bool keepOnlyEnd(ProcessEntries& entries) {
+  constexpr std::ptrdiff_t kKeptChunks = 256;
+  if (std::ssize(entries.chunks) < 4 * kKeptChunks || entries.chunks.front().stampLimit != UINT64_MAX) return false;
+  std::vector<std::uint64_t> ends;
+  ends.reserve(entries.chunks.size());
+  for (const StoredChunk& chunk : entries.chunks) ends.push_back(chunk.entry->endStamp);
+  std::ranges::nth_element(ends, ends.begin() + kKeptChunks, std::greater());
+  std::erase_if(entries.chunks, [&](const StoredChunk& chunk) { return chunk.entry->endStamp <= ends[kKeptChunks]; });
+  entries.lastDroppedStamp = std::max(entries.lastDroppedStamp, ends[kKeptChunks]);
+  return true;
+}
+
 }  // namespace reel::replay

@@ -44,4 +44,7 @@ struct ProcessEntries {
 
 [[nodiscard]] Result<ProcessEntries> entriesOfProcess(const format::DumpReader& dump, std::optional<std::uint32_t> pid);
 
+/// Drops all but the latest chunks, as a ring would have. Returns false if there are too few for that to pay.
+bool keepOnlyEnd(ProcessEntries& entries);
+
 }  // namespace reel::replay

@@ -55,6 +55,8 @@ struct Function {
   std::vector<Action> actions;  // with the addresses of globals filled in
   std::vector<CallSite> calls;
 
+  /// The site is numbered through the program.
+  [[nodiscard]] bool has(std::uint32_t site) const { return site >= firstSite && site < entryCounter; }
   [[nodiscard]] Location locationOf(std::uint32_t site) const {
     return {module->sources[table->sites[site].file], table->sites[site].line, table->name};
   }

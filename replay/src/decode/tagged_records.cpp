@@ -22,8 +22,14 @@ void Machine::beginCall(Frame& frame, std::size_t index) {
   findCallee(frame, index);
   const format::Call& call = *frame.call->table;
   if (frame.callee.name != 0 || call.kind == CallKind::Runtime) return;
-  const Slots slots = &slots_[frame.base];
-  if (options_.observer != nullptr) options_.observer->calledOut(*frame.function, call, slots, progress());
+  const std::uint64_t* slots = &slots_[frame.base];
+  if (options_.acts != nullptr) {
+    std::vector<std::uint64_t>& words = options_.acts->words;
+    note({.kind = Act::Kind::CallOut, .value = words.size(), .function = frame.function, .call = &call});
+    words.push_back(call.kind == CallKind::Indirect ? slots[call.target] : 0);
+    for (const format::Argument& argument : call.arguments)
+      words.push_back(argument.slot != format::kNoSlot ? slots[argument.slot] : 0);
+  }
   if (frame.callee.reach < Reach::Foreign) return;
   for (const format::Argument& argument : call.arguments) {
     if (argument.mayBePointer && argument.slot != format::kNoSlot && slots[argument.slot] != 0)
@@ -56,6 +62,7 @@ void Machine::leaveByTailCall() {
   const Callee callee = frames_.back().callee;
   releaseObjects(frames_.back());
   frames_.removeLast();
+  noteDepth();
   if (callee.name == 0) emit(EventKind::Unrecorded, 0, 0, static_cast<std::uint64_t>(callee.reach));
   if (frames_.empty()) return;
   Frame& caller = frames_.back();
@@ -94,14 +101,15 @@ void Machine::enter(const Function* function, bool isNew) {
     skip(sizeof(std::uint32_t));
     beginCxxFrame(frame, isNew);
   }
-  if (isNew) out_.entries.add({function->entryCounter, stepCount()});
-  if (options_.observer != nullptr) options_.observer->entered(*function, progress());
+  if (isNew) out_.entries.add({function->entryCounter, stepCount(), progress().event, depth()});
+  note({.kind = Act::Kind::Enter, .function = function});
 }
 
 void Machine::leave(format::Slot result) {
   const Frame left = frames_.back();
-  if (options_.observer != nullptr) options_.observer->returned(&slots_[left.base], result, progress());
+  note({.kind = Act::Kind::Leave, .slot = result, .value = result != format::kNoSlot ? slots_[left.base + result] : 0});
   frames_.removeLast();
+  noteDepth();
   isInCall_ = true;
   // What calls C++ outside all frames is the initialiser of a global, unless main has no hooks.
   const bool isInitialiser = left.function->table->isTagged() && program_.unknownReach() == Reach::Foreign;
@@ -193,6 +201,7 @@ void Machine::readKeyframe() {
     frame.hasEntered = frame.callee.name != 0;  // if not, the chunk before has said so
     frame.isInDoubt = program_.switchesOn() && frame.callee.name != 0;
   }
+  noteDepth();
   for (unsigned i = 0; i < keyframe.objectCount; ++i) addRange(take<format::RangeRecord>());
 }
 
@@ -261,12 +270,12 @@ bool Machine::readTaggedRecords() {
         [[fallthrough]];
       case Tag::Resume:
         if (frames_.empty() || frames_.back().call == nullptr) throw Damaged("a call ends that never began");
-        if (const Frame& frame = frames_.back();
-            options_.observer != nullptr && frame.callee.name != 0 && !frame.hasEntered && !frame.isInDoubt)
-          options_.observer->skipped(frame.call->table->callee, progress());
+        if (const Frame& frame = frames_.back(); frame.callee.name != 0 && !frame.hasEntered && !frame.isInDoubt)
+          note({.kind = Act::Kind::Skip, .name = &frame.call->table->callee});
         noteReturn();
-        if (options_.observer != nullptr)
-          options_.observer->resumed(*frames_.back().call->table, next_ + 1, progress());
+        note({.kind = Act::Kind::Resume,
+              .value = dataOf(next_ + 1, sizeof(std::uint64_t)),
+              .call = frames_.back().call->table});
         isInCall_ = false;
         break;
       case Tag::Returned:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace reel::replay {
 namespace {
@@ -22,12 +23,50 @@ void resolve(Event& event, std::uint64_t oldSize) {
   event.data = start;
 }
 
+/// Takes a BlockList's events, in order.
+struct BlockReader {
+  /// Returns false if the next is not before `end`.
+  bool take(std::uint32_t end) {
+    const char* after = rest.data();
+    if (rest.empty()) return false;
+    const std::uint64_t next = index + takeNumber(after);
+    if (next >= end) return false;
+    index = next;
+    block.kind = static_cast<EventKind>(takeNumber(after));
+    block.address ^= takeNumber(after);
+    block.size = takeNumber(after);
+    rest.remove_prefix(after - rest.data());
+    return true;
+  }
+
+  std::string_view rest;
+  std::uint32_t index = 0;
+  Event block{};
+  std::string sizes;
+  std::vector<Range> changed;
+};
+
+void finish(BlockReader& reader, ChunkSummary& summary) {
+  PackedRanges& lifetimes = summary.footprint.lifetimes;
+  if (!reader.changed.empty())
+    lifetimes = PackedRanges(RangeSet::unite(lifetimes.unpacked(), RangeSet(std::move(reader.changed))));
+  summary.blockSizes = Stored(std::move(reader.sizes));
+  summary.blocks = {};
+}
+
 }  // namespace
+
+void BlockList::add(std::uint32_t index, const Event& event) {
+  putNumber(bytes, index - std::exchange(lastIndex, index));
+  putNumber(bytes, static_cast<std::uint64_t>(event.kind));
+  putNumber(bytes, event.address ^ std::exchange(lastAddress, event.address));
+  putNumber(bytes, event.size);
+}
 
 void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries) {
   std::map<std::uint64_t, std::uint64_t> sizes;
   std::unordered_map<std::uint32_t, std::uint64_t> lastFreed;  // by stream
-  std::vector<std::vector<Range>> changed(summaries.size());
+  std::unordered_map<std::uint32_t, BlockReader> readers;      // by chunk
   for (const Segment& segment : timeline.segments()) {
     if (segment.chunk == kNoChunk) {
       sizes.clear();
@@ -35,8 +74,8 @@ void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries)
       continue;
     }
     ChunkSummary& summary = summaries[segment.chunk];
-    for (auto block = std::ranges::lower_bound(summary.blocks, segment.firstEvent, {}, &BlockEvent::event);
-         block != summary.blocks.end() && block->event < segment.firstEvent + segment.eventCount; ++block) {
+    BlockReader& reader = readers.try_emplace(segment.chunk, summary.blocks.bytes()).first->second;
+    for (const Event* block = &reader.block; reader.take(segment.firstEvent + segment.eventCount);) {
       if (block->kind == EventKind::Allocate) {
         // A block that was here has been freed by unrecorded code.
         auto next = sizes.lower_bound(block->address);
@@ -54,23 +93,22 @@ void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries)
       if (block->kind == EventKind::FreeBlock) freed = oldSize;
       if (known != sizes.end() && block->kind == EventKind::Resize) known->second = block->size;
       if (known != sizes.end() && block->kind == EventKind::FreeBlock) sizes.erase(known);
-      summary.blockSizes.push_back(oldSize);
-      Event event{block->address, block->size, 0, kNoSite, block->kind};
+      putNumber(reader.sizes, oldSize + 1);
+      Event event = *block;
       resolve(event, oldSize);
-      if (hasRange(event.kind)) changed[segment.chunk].push_back(event.range());
+      if (hasRange(event.kind)) reader.changed.push_back(event.range());
     }
-  }
-  for (std::size_t i = 0; i < summaries.size(); ++i) {
-    summaries[i].blocks = {};
-    RangeSet& lifetimes = summaries[i].footprint.lifetimes;
-    if (!changed[i].empty()) lifetimes = RangeSet::unite(lifetimes, RangeSet(std::move(changed[i])));
+    if (&segment != &timeline.segments()[timeline.segmentsOf(segment.chunk).back()]) continue;
+    finish(reader, summary);
+    readers.erase(segment.chunk);
   }
 }
 
 void applyBlockSizes(const ChunkSummary& summary, DecodedChunk& chunk) {
-  auto size = summary.blockSizes.begin();
-  for (auto event = chunk.events.begin(); event != chunk.events.end() && size != summary.blockSizes.end(); ++event) {
-    if (needsBlockSize(event->kind)) resolve(*event, *size++);
+  const std::string_view sizes = summary.blockSizes.bytes();
+  const char* size = sizes.begin();
+  for (auto event = chunk.events.begin(); event != chunk.events.end() && size != sizes.end(); ++event) {
+    if (needsBlockSize(event->kind)) resolve(*event, takeNumber(size) - 1);
   }
 }
 

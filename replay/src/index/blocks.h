@@ -7,6 +7,15 @@
 
 namespace reel::replay {
 
+/// A chunk's events that make, end or change a block, packed.
+struct BlockList {
+  void add(std::uint32_t index, const Event& event);
+
+  std::string bytes;
+  std::uint64_t lastAddress = 0;
+  std::uint32_t lastIndex = 0;
+};
+
 /// Fills in each summary's blockSizes, and adds the blocks that end or change to its lifetimes.
 void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries);
 

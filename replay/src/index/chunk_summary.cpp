@@ -3,7 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "index/blocks.h"
+
 namespace reel::replay {
+
+Summariser::Summariser(const Program& program) : counts_(program.siteCount()), nextCounter_(program.siteCount()) {
+  std::uint32_t next = program.siteCount();
+  for (auto function = program.functions().rbegin(); function != program.functions().rend(); ++function) {
+    nextCounter_[function->entryCounter] = std::exchange(next, function->entryCounter);
+    for (std::uint32_t site = function->entryCounter; site-- > function->firstSite;) {
+      nextCounter_[site] = next;
+      if (function->table->sites[site - function->firstSite].kind <= format::SiteKind::LineStep) next = site;
+    }
+  }
+}
 
 /// Up to the first event that takes more than a line at hand. It makes no call, and so keeps all in registers.
 [[gnu::noinline]] const Event* Summariser::gatherAccesses(const Event* next, const Event* end) {
@@ -17,7 +30,9 @@ namespace reel::replay {
 ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
   ChunkSummary summary{.eventCount = static_cast<std::uint32_t>(chunk.events.size()),
                        .stepCount = static_cast<std::uint32_t>(chunk.steps.size()),
+                       .shallowestFrame = chunk.shallowestFrame,
                        .missingAtEnd = chunk.missingAtEnd};
+  BlockList blocks;
   for (std::size_t cut = 0; cut < chunk.cuts.size(); ++cut) {
     Piece& piece = summary.pieces.emplace_back(chunk.cuts[cut]);
     const std::uint32_t end = cut + 1 < chunk.cuts.size() ? chunk.cuts[cut + 1].event : summary.eventCount;
@@ -28,9 +43,9 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
       if (hasRange(event.kind)) {
         gathererFor(event.kind).add(event.address, event.size);
         if (event.kind == EventKind::Born) lifetimes_.add(event.address, event.size);
-        if (event.kind == EventKind::Allocate) summary.blocks.push_back({i, event.kind, event.address, event.size});
+        if (event.kind == EventKind::Allocate) blocks.add(i, event);
       } else if (needsBlockSize(event.kind)) {
-        summary.blocks.push_back({i, event.kind, event.address, event.size});
+        blocks.add(i, event);
       } else if (event.kind == EventKind::Unrecorded) {
         const auto hazard = static_cast<std::uint8_t>(hazardOf(event));
         piece.hazardEnds[hazard] = i + 1;
@@ -39,28 +54,40 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
       } else if (event.kind == EventKind::Escape) {
         summary.letsEscape = true;
       } else if (event.kind == EventKind::Named) {
-        summary.hasNamedEvents = true;
+        summary.notices |= bitOf(Notice(event).kind);
       }
     }
   }
-  summary.footprint = {gathererFor(EventKind::Read).take(), gathererFor(EventKind::Saw).take(),
-                       gathererFor(EventKind::Write).take(), lifetimes_.take()};
+  summary.blocks = Stored(std::move(blocks.bytes));
+  summary.footprint = {PackedRanges(gathererFor(EventKind::Read).take()),
+                       PackedRanges(gathererFor(EventKind::Saw).take()),
+                       PackedRanges(gathererFor(EventKind::Write).take()), PackedRanges(lifetimes_.take())};
+  for (const Step& step : chunk.steps) summary.shallowestDepth = std::min(summary.shallowestDepth, step.depth);
+  summary.counts = countsOf(chunk);
+  return summary;
+}
 
+/// Steps that follow each other mostly have one count, and then share a range.
+PackedRanges Summariser::countsOf(const DecodedChunk& chunk) {
+  std::vector<std::uint32_t> counters;
   const auto count = [&, counts = counts_.data()](std::uint32_t counter) {
     if (counts[counter]++ == 0) [[unlikely]]
-      summary.counts.emplace_back(counter, 0);
+      counters.push_back(counter);
   };
-  std::uint32_t shallowest = UINT32_MAX;
-  for (const Step& step : chunk.steps) {
-    count(step.site);
-    shallowest = std::min(shallowest, step.depth);
-  }
-  summary.shallowestDepth = shallowest;
+  for (const Step& step : chunk.steps) count(step.site);
   for (const Entry& entry : chunk.entries) count(entry.counter);
-  for (auto& [counter, total] : summary.counts) total = std::exchange(counts_[counter], 0);
-  std::ranges::sort(summary.counts);
-  summary.counts.shrink_to_fit();
-  return summary;
+  std::ranges::sort(counters);
+  std::vector<Range> runs;
+  std::vector<std::uint32_t> counts;
+  for (const std::uint32_t counter : counters) {
+    const std::uint32_t total = std::exchange(counts_[counter], 0);
+    if (runs.empty() || counts.back() != total || nextCounter_[runs.back().end - 1] != counter) {
+      runs.push_back({counter});
+      counts.push_back(total);
+    }
+    runs.back().end = counter + 1;
+  }
+  return PackedRanges(runs, counts);
 }
 
 }  // namespace reel::replay

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "decode/events.h"
-#include "range_set.h"
+#include "index/packed_ranges.h"
 
 namespace reel::replay {
 
@@ -37,41 +37,39 @@ struct Piece {
   std::uint8_t running = 0;                              // how many of the hazards ran within its time
 };
 
-struct BlockEvent {
-  std::uint32_t event = 0;
-  EventKind kind = EventKind::Nothing;
-  std::uint64_t address = 0;
-  std::uint64_t size = 0;
-};
-
 /// The bytes that events touch, by their kind.
 struct Footprint {
-  RangeSet read;
-  RangeSet seen;
-  RangeSet written;
-  RangeSet lifetimes;
+  PackedRanges read;
+  PackedRanges seen;
+  PackedRanges written;
+  PackedRanges lifetimes;
 };
+inline constexpr std::array kFootprintParts{&Footprint::read, &Footprint::seen, &Footprint::written,
+                                            &Footprint::lifetimes};
+
+constexpr std::uint32_t bitOf(Notice::Kind kind) { return 1U << static_cast<unsigned>(kind); }
 
 /// What the index keeps of a chunk, to tell whether a query needs it.
 struct ChunkSummary {
   std::string damage;  // why it could not be decoded
   std::uint32_t eventCount = 0;
   std::uint32_t stepCount = 0;
-  std::uint32_t shallowestDepth = UINT32_MAX;
+  std::uint32_t shallowestDepth = UINT32_MAX;  // of its steps
+  std::uint32_t shallowestFrame = 0;
   std::uint32_t missingAtEnd = 0;
+  std::uint32_t notices = 0;  // a bit for each kind
   bool letsEscape = false;
-  bool hasNamedEvents = false;
   Footprint footprint;
-  std::vector<std::pair<std::uint32_t, std::uint32_t>> counts;  // of sites and function entries, in order
+  PackedRanges counts;  // of steps and function entries; it says nothing of other sites
   std::vector<Piece> pieces;
-  std::vector<BlockEvent> blocks;         // until the sizes are known
-  std::vector<std::uint64_t> blockSizes;  // for each event that needs one
+  Stored blocks;      // until the sizes are known
+  Stored blockSizes;  // for each event that needs one
 };
 
 /// Keeps its working memory from chunk to chunk.
 class Summariser {
  public:
-  explicit Summariser(const Program& program) : counts_(program.siteCount()) {}
+  explicit Summariser(const Program& program);
   ChunkSummary summarise(const DecodedChunk& chunk);
 
  private:
@@ -79,10 +77,12 @@ class Summariser {
     return kind > EventKind::Born ? lifetimes_ : accessed_[static_cast<std::size_t>(std::min(kind, EventKind::Write))];
   }
   const Event* gatherAccesses(const Event* next, const Event* end);
+  PackedRanges countsOf(const DecodedChunk& chunk);
 
   std::array<RangeGatherer, static_cast<std::size_t>(EventKind::Write) + 1> accessed_;  // by kind
   RangeGatherer lifetimes_;
   std::vector<std::uint32_t> counts_;
+  std::vector<std::uint32_t> nextCounter_;  // for each site
 };
 
 }  // namespace reel::replay

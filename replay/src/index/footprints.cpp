@@ -7,32 +7,36 @@
 namespace reel::replay {
 namespace {
 
-constexpr std::size_t kFanOut = 64;
+constexpr std::size_t kFanOut = 32;
 
-RangeSet unionOf(std::span<const FootprintTree::Node> nodes, RangeSet Footprint::* kind) {
-  if (nodes.size() == 1) return nodes[0].footprint->*kind;
+RangeSet unionOf(std::span<const FootprintTree::Node> nodes, PackedRanges Footprint::* kind) {
+  if (nodes.size() == 1) return (nodes[0].footprint->*kind).unpacked();
   const std::size_t half = nodes.size() / 2;
   return RangeSet::unite(unionOf(nodes.first(half), kind), unionOf(nodes.subspan(half), kind));
 }
 
 }  // namespace
 
-FootprintTree::FootprintTree(const Timeline& timeline, std::span<const ChunkSummary> summaries) : levels_(1) {
+FootprintTree::FootprintTree(const Timeline& timeline, std::span<const ChunkSummary> summaries,
+                             std::deque<Footprint> merged)
+    : levels_(1), merged_(std::move(merged)) {
   for (auto chunk = timeline.chunksBackwards().rbegin(); chunk != timeline.chunksBackwards().rend(); ++chunk) {
     const Segment& last = timeline.segments()[timeline.segmentsOf(*chunk).back()];
     levels_[0].push_back({&summaries[*chunk].footprint, timeline.segments()[timeline.segmentsOf(*chunk).front()].tick,
                           last.endTick(), last.to, *chunk});
   }
-  while (levels_.back().size() > 4 * kFanOut) {
+  for (std::size_t first = 0; levels_.back().size() > 2 * kFanOut; first += levels_.back().size()) {
     const std::span<const Node> below = levels_.back();
     std::vector<Node> level((below.size() + kFanOut - 1) / kFanOut);
-    std::vector<Footprint>& footprints = merged_.emplace_back(level.size());
+    const bool isKnown = merged_.size() >= first + level.size();
+    if (!isKnown) merged_.resize(first + level.size());
     inParallel(level.size(), [&] {
       return [&](std::size_t i) {
         const auto nodes = below.subspan(i * kFanOut, std::min(kFanOut, below.size() - i * kFanOut));
-        for (const auto kind : {&Footprint::read, &Footprint::seen, &Footprint::written, &Footprint::lifetimes})
-          footprints[i].*kind = unionOf(nodes, kind);
-        level[i] = {&footprints[i], std::ranges::min(nodes, {}, &Node::firstTick).firstTick, nodes.back().endTick,
+        Footprint& footprint = merged_[first + i];
+        for (std::size_t part = 0; !isKnown && part < kFootprintParts.size(); ++part)
+          footprint.*kFootprintParts[part] = PackedRanges(unionOf(nodes, kFootprintParts[part]));
+        level[i] = {&footprint, std::ranges::min(nodes, {}, &Node::firstTick).firstTick, nodes.back().endTick,
                     std::ranges::max(nodes, {}, &Node::lastStamp).lastStamp};
         return true;
       };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <span>
 
@@ -18,7 +19,11 @@ class FootprintTree {
     std::uint32_t chunk = kNoChunk;  // of a leaf
   };
 
-  FootprintTree(const Timeline& timeline, std::span<const ChunkSummary> summaries);
+  /// `merged` is empty, or what merged() gave for the same summaries.
+  FootprintTree(const Timeline& timeline, std::span<const ChunkSummary> summaries, std::deque<Footprint> merged);
+
+  /// Those of the nodes above the leaves.
+  [[nodiscard]] const std::deque<Footprint>& merged() const { return merged_; }
 
   /// Visits the leaves that `matters` accepts, with all their ancestors. It may change its mind between visits.
   void search(bool backwards, const std::function<bool(const Node&)>& matters,
@@ -26,7 +31,7 @@ class FootprintTree {
 
  private:
   std::vector<std::vector<Node>> levels_;
-  std::vector<std::vector<Footprint>> merged_;
+  std::deque<Footprint> merged_;
 };
 
 }  // namespace reel::replay

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <future>
+#include <map>
+#include <numeric>
 #include <stdexcept>
 
 #include "index/blocks.h"
@@ -12,6 +14,8 @@ namespace {
 
 /// Each takes a few megabytes.
 constexpr std::size_t kCachedChunks = 96;
+constexpr std::size_t kMostChunksAtOnce = 16;
+constexpr const char* kHasChanged = "the dump has changed since it was indexed";
 
 }  // namespace
 
@@ -22,17 +26,15 @@ Result<std::unique_ptr<Index>> Index::build(const format::DumpReader& dump, cons
   auto saved = index->file_.load();
   std::vector<ChunkSummary>& summaries = index->summaries_;
   if (saved) {
-    summaries = std::move(*saved);
+    summaries = std::move(saved->summaries);
   } else if (!index->summarise(progress)) {
     return noAnswer("opening was cancelled");
   }
   const Timeline& timeline = index->timeline_.emplace(entries, summaries);
-  if (!saved) {
-    findBlockSizes(timeline, summaries);
-    index->file_.save(summaries);
-  }
-  for (ChunkSummary& summary : summaries) summary.pieces = {};
-  index->footprints_.emplace(timeline, summaries);
+  if (!saved) findBlockSizes(timeline, summaries);
+  index->footprints_.emplace(timeline, summaries, saved ? std::move(saved->merged) : std::deque<Footprint>());
+  if (!saved) index->file_.save(summaries, index->footprints_->merged());
+  for (ChunkSummary& summary : summaries) summary.pieces = std::vector<Piece>();
   return index;
 }
 
@@ -57,17 +59,109 @@ Result<void> Index::decodeChecked(std::uint32_t chunk, DecodedChunk& out, const 
   return done ? done : badInput("the chunk at byte {} is damaged: {}", stored.offset, done.error().message);
 }
 
-std::shared_ptr<const DecodedChunk> Index::decoded(std::uint32_t chunk) {
-  auto found = std::ranges::find(cache_, chunk, [](const auto& entry) { return entry.first; });
-  if (found == cache_.end()) {
-    if (cache_.size() < kCachedChunks) cache_.emplace_back();
-    found = std::prev(cache_.end());
-    if (found->second.use_count() != 1) found->second = std::make_shared<DecodedChunk>();
-    found->first = chunk;
-    decodeAgain(chunk, *found->second, {});
+void Index::report(std::optional<double> share) const {
+  if (watcher && !watcher(share)) throw Cancelled();
+}
+
+/// Puts them at the front of the cache.
+void Index::fetch(std::span<const std::uint32_t> chunks) {
+  report();
+  std::vector<std::pair<std::uint32_t, decltype(cache_)::iterator>> missing;
+  for (const std::uint32_t chunk : chunks) {
+    auto found = std::ranges::find(cache_, chunk, [](const auto& entry) { return entry.first; });
+    if (found == cache_.end()) {
+      if (cache_.empty() || (cache_.size() < kCachedChunks && cache_.back().first != kNoChunk)) cache_.emplace_back();
+      found = std::prev(cache_.end());
+      if (found->second.use_count() != 1) found->second = std::make_shared<DecodedChunk>();
+      found->first = kNoChunk - 1;  // until it is whole
+      missing.emplace_back(chunk, found);
+    }
+    cache_.splice(cache_.begin(), cache_, found);
   }
-  cache_.splice(cache_.begin(), cache_, found);
-  return found->second;
+  const auto newDecoder = [&] {
+    return [&](std::size_t i) {
+      const auto& [chunk, entry] = missing[i];
+      if (!decodeChecked(chunk, *entry->second, {.breakpoints = breakpoints_})) return false;
+      applyBlockSizes(summaries_[chunk], *entry->second);
+      entry->first = chunk;
+      return true;
+    };
+  };
+  if (!inParallel(missing.size(), newDecoder)) throw std::runtime_error(kHasChanged);
+}
+
+std::shared_ptr<const DecodedChunk> Index::decoded(std::uint32_t chunk) {
+  if (cache_.empty() || cache_.front().first != chunk) fetch({&chunk, 1});
+  return cache_.front().second;
+}
+
+const std::vector<std::uint64_t>& Index::totalCounts() {
+  if (!totals_.empty()) return totals_;
+  std::vector<std::uint64_t> totals(program_.siteCount() + 1);
+  const auto add = [&](Range sites, std::uint64_t count) {
+    return totals[sites.begin] += count, totals[sites.end] -= count, true;
+  };
+  for (const std::uint32_t chunk : timeline_->chunksBackwards()) {
+    const Segment& last = segments()[timeline_->segmentsOf(chunk).back()];
+    const std::uint32_t end = last.firstStep + last.stepCount;
+    if (end == summaries_[chunk].stepCount) {
+      summaries_[chunk].counts.forEach({0, UINT64_MAX}, add);
+      continue;
+    }
+    const auto cutShort = decoded(chunk);
+    for (const Step& step : std::span(cutShort->steps).first(end)) add(Range::at(step.site, 1), 1);
+    for (const Entry& entry : cutShort->entries) add(Range::at(entry.counter, 1), entry.step < end ? 1 : 0);
+  }
+  std::partial_sum(totals.begin(), totals.end(), totals.begin());
+  for (const Function& function : program_.functions()) {
+    for (std::uint32_t number = function.firstSite; const format::Site& site : function.table->sites)
+      totals[number++] *= site.kind <= format::SiteKind::LineStep ? 1 : 0;
+  }
+  return totals_ = std::move(totals);
+}
+
+void Index::setBreakpoints(const Breakpoints* breakpoints) {
+  breakpoints_ = breakpoints;
+  for (auto& entry : cache_) entry.first = breakpoints != nullptr ? kNoChunk : entry.first;
+}
+
+void Index::sweep(std::vector<std::uint32_t> chunks, std::uint32_t first,
+                  const std::function<bool(const Segment&, const DecodedChunk&)>& visit) {
+  const auto firstOf = [&](std::uint32_t chunk) {
+    return std::ranges::lower_bound(timeline_->segmentsOf(chunk), first);
+  };
+  std::erase_if(chunks, [&](std::uint32_t chunk) { return timeline_->segmentsOf(chunk).back() < first; });
+  std::ranges::sort(chunks, {}, [&](std::uint32_t chunk) { return *firstOf(chunk); });
+  struct Open {
+    std::vector<std::uint32_t>::const_iterator segment;
+    std::shared_ptr<const DecodedChunk> decoded;
+  };
+  std::map<std::uint32_t, Open> open;  // by their next segments
+  for (std::size_t next = 0, fetched = 0; next < chunks.size() || !open.empty();) {
+    if (next < chunks.size() && (open.empty() || *firstOf(chunks[next]) < open.begin()->first)) {
+      report(static_cast<double>(next) / static_cast<double>(chunks.size()));
+      // Few at first, since many sweeps end early.
+      if (next == fetched) {
+        fetched += std::min({next + 1, kMostChunksAtOnce, chunks.size() - next});
+        fetch(std::span(chunks).subspan(next, fetched - next));
+      }
+      open[*firstOf(chunks[next])] = {firstOf(chunks[next]), decoded(chunks[next])};
+      ++next;
+    }
+    auto node = open.extract(open.begin());
+    const Segment& segment = segments()[node.key()];
+    if (!visit(segment, *node.mapped().decoded)) return;
+    if (++node.mapped().segment != timeline_->segmentsOf(segment.chunk).end()) {
+      node.key() = *node.mapped().segment;
+      open.insert(std::move(node));
+    }
+  }
+}
+
+bool Index::continues(std::uint32_t chunk) const {
+  return chunk != 0 && chunk < summaries_.size() && entryOf(chunk).stream == entryOf(chunk - 1).stream &&
+         entryOf(chunk).sequence == entryOf(chunk - 1).sequence + 1 && !timeline_->segmentsOf(chunk).empty() &&
+         !timeline_->segmentsOf(chunk - 1).empty();
 }
 
 void Index::forEachSegment(const std::function<void(const Segment&, const DecodedChunk*)>& visit) const {
@@ -94,6 +188,7 @@ void Index::forEachSegment(const std::function<void(const Segment&, const Decode
     }
     Chunk& chunk = open[segment.chunk];
     if (!chunk) {
+      report(static_cast<double>(segment.tick) / static_cast<double>(segments().back().tick));
       chunk = next.get();
       next = decodeUpcoming();
     }
@@ -103,10 +198,13 @@ void Index::forEachSegment(const std::function<void(const Segment&, const Decode
   }
 }
 
-void Index::replay(std::uint32_t chunk, const DecodeOptions& options) { decodeAgain(chunk, scratch_, options); }
+void Index::replay(std::uint32_t chunk, const DecodeOptions& options) {
+  report();
+  decodeAgain(chunk, scratch_, options);
+}
 
 void Index::decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const {
-  if (!decodeChecked(chunk, out, options)) throw std::runtime_error("the dump has changed since it was indexed");
+  if (!decodeChecked(chunk, out, options)) throw std::runtime_error(kHasChanged);
   applyBlockSizes(summaries_[chunk], out);
 }
 
@@ -135,6 +233,12 @@ std::optional<Instant> Index::instantAt(std::uint32_t chunk, Progress progress) 
   if (found == own.end()) return std::nullopt;
   const Tick tick = segments()[*found].tick + progress.event - segments()[*found].firstEvent;
   return Instant{*found, tick, tick};
+}
+
+std::optional<Instant> Index::instantOf(std::uint32_t chunk, std::uint32_t event) const {
+  auto instant = instantAt(chunk, {.event = event + 1});
+  if (instant) --instant->tick;
+  return instant;
 }
 
 Moment Index::momentAt(Tick tick) {

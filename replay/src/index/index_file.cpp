@@ -3,17 +3,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstring>
+#include <algorithm>
 #include <fstream>
 
-#include "parallel.h"
 #include "reel/format/checksum.h"
 
 namespace reel::replay {
 namespace {
 
 /// Changes with every change to what a summary holds, or to the events that it is made from.
-constexpr int kVersion = 3;
+constexpr int kVersion = 4;
 
 /// Fewer are indexed before anybody notices.
 constexpr std::size_t kFewestChunks = 200;
@@ -24,96 +23,90 @@ std::string identityOf(const std::filesystem::path& file) {
   return fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
-/// The one list of a summary's fields, for writing and for reading.
-template <class Summary, class Visit>
-void forEachField(Summary& summary, Visit visit) {
-  std::apply([&](auto&... field) { (visit(field), ...); },
-             std::tie(summary.damage, summary.eventCount, summary.stepCount, summary.shallowestDepth,
-                      summary.missingAtEnd, summary.letsEscape, summary.hasNamedEvents, summary.footprint.read,
-                      summary.footprint.seen, summary.footprint.written, summary.footprint.lifetimes, summary.counts,
-                      summary.pieces, summary.blockSizes));
+/// The one list of the fields of each, for writing and for reading.
+template <class Item, class Visit>
+void forEachField(Item& item, Visit& visit) {
+  if constexpr (requires { item.footprint; }) {
+    std::apply(
+        [&](auto&... field) { (visit(field), ...); },
+        std::tie(item.damage, item.eventCount, item.stepCount, item.shallowestDepth, item.shallowestFrame,
+                 item.missingAtEnd, item.notices, item.letsEscape, item.counts.stored, item.pieces, item.blockSizes));
+    forEachField(item.footprint, visit);
+  } else {
+    for (const auto part : kFootprintParts) visit((item.*part).stored);
+  }
 }
 
-template <class T>
-concept IsList = requires(T list) { list.data(); };
+/// The one list of a piece's fields. Those that grow are kept as their difference from the piece before.
+template <class Item, class Visit>
+void forEachNumber(Item& piece, const Piece& before, Visit visit) {
+  visit(piece.start.event, before.start.event);
+  visit(piece.start.step, before.start.step);
+  visit(piece.start.order, before.start.order);
+  visit(piece.start.stamp, before.start.stamp);
+  visit(piece.start.timeNs, before.start.timeNs);
+  visit(piece.start.kind, Cut::Kind{});
+  visit(piece.running, 0);
+  for (auto& end : piece.hazardEnds) visit(end, 0);
+}
 
 struct Writer {
   std::string bytes;
 
-  template <class T>
-  void operator()(const T& field) {
-    if constexpr (IsList<T>) {
-      (*this)(field.size());
-      bytes.append(reinterpret_cast<const char*>(field.data()), field.size() * sizeof field[0]);
-    } else {
-      bytes.append(reinterpret_cast<const char*>(&field), sizeof field);
+  void operator()(std::uint64_t number) { putNumber(bytes, number); }
+  void operator()(std::string_view text) { (*this)(text.size()), bytes += text; }
+  void operator()(const Stored& stored) { (*this)(stored.bytes()); }
+  void operator()(const std::vector<Piece>& pieces) {
+    (*this)(pieces.size());
+    for (Piece before; const Piece& piece : pieces) {
+      forEachNumber(piece, std::exchange(before, piece), [&](auto field, auto base) {
+        (*this)(static_cast<std::uint64_t>(field) - static_cast<std::uint64_t>(base));
+      });
     }
-  }
-  /// Gaps and lengths repeat, and addresses do not.
-  void operator()(const RangeSet& set) {
-    std::vector<Range> gaps;
-    for (std::uint64_t end = 0; const Range range : set.ranges())
-      gaps.push_back({range.begin - std::exchange(end, range.end), range.size()});
-    (*this)(gaps);
   }
 };
 
 struct Reader {
   const char* next;
 
-  void take(void* to, std::size_t size) {
-    if (size != 0) std::memcpy(to, std::exchange(next, next + size), size);
+  std::string_view text() {
+    const std::uint64_t size = takeNumber(next);
+    return {std::exchange(next, next + size), size};
   }
-  template <class T>
-  void operator()(T& field) {
-    if constexpr (IsList<T>) {
-      std::size_t size = 0;
-      (*this)(size);
-      field.resize(size);
-      take(field.data(), size * sizeof field[0]);
-    } else {
-      take(&field, sizeof field);
+  template <std::integral Number>
+  void operator()(Number& number) {
+    number = static_cast<Number>(takeNumber(next));
+  }
+  void operator()(std::string& field) { field = text(); }
+  void operator()(Stored& stored) { stored = Stored::inFile(text()); }
+  void operator()(std::vector<Piece>& pieces) {
+    pieces.resize(takeNumber(next));
+    for (Piece before; Piece & piece : pieces) {
+      forEachNumber(piece, before, [&]<class Field>(Field& field, auto base) {
+        field = static_cast<Field>(takeNumber(next) + static_cast<std::uint64_t>(base));
+      });
+      before = piece;
     }
-  }
-  void operator()(RangeSet& set) {
-    std::vector<Range> ranges;
-    (*this)(ranges);
-    for (std::uint64_t end = 0; Range & range : ranges) end = (range = Range::at(end + range.begin, range.end)).end;
-    set = RangeSet(std::move(ranges));
   }
 };
 
 struct PartHeader {
   std::uint64_t checksum = 0;
-  std::uint32_t size = 0;
-  std::uint32_t packedSize = 0;
+  std::uint64_t size = 0;
 };
 
-struct Part {
-  std::uint64_t checksum = 0;
-  format::Packed packed;
-
-  [[nodiscard]] bool unpack(std::string& bytes) const {
-    return format::checksumOf(packed.lz4) == checksum && format::unpack(packed, bytes);
-  }
-};
-
-std::string partOf(std::string_view bytes) {
-  thread_local std::string buffer;
-  const format::Packed packed = format::pack(bytes, buffer);
-  Writer part;
-  part(PartHeader{format::checksumOf(packed.lz4), packed.size, static_cast<std::uint32_t>(packed.lz4.size())});
-  return part.bytes.append(packed.lz4);
+void writePart(std::ostream& file, std::string_view bytes) {
+  const PartHeader header{format::checksumOf(bytes), bytes.size()};
+  file.write(reinterpret_cast<const char*>(&header), sizeof header) << bytes;
 }
 
-std::vector<Part> partsIn(std::string_view rest) {
-  std::vector<Part> parts;
-  for (PartHeader header; rest.size() >= sizeof header;
-       rest.remove_prefix(sizeof header + parts.back().packed.lz4.size())) {
-    std::memcpy(&header, rest.data(), sizeof header);
-    parts.push_back({header.checksum, {header.size, rest.substr(sizeof header, header.packedSize)}});
-  }
-  return parts;
+/// Nothing if it is missing or damaged.
+std::optional<std::string_view> takePart(std::string_view& rest) {
+  PartHeader header;
+  if (rest.copy(reinterpret_cast<char*>(&header), sizeof header) != sizeof header) return std::nullopt;
+  const std::string_view bytes = rest.substr(sizeof header, header.size);
+  rest.remove_prefix(sizeof header + bytes.size());
+  return format::checksumOf(bytes) == header.checksum ? std::optional(bytes) : std::nullopt;
 }
 
 }  // namespace
@@ -124,57 +117,80 @@ IndexFile::IndexFile(const std::filesystem::path& dump, std::size_t process, std
       key_(fmt::format("Reel index of {} process {}, version {}.{}\n", identityOf(dump), process, format::kEncoding,
                        kVersion)) {}
 
-std::optional<std::vector<ChunkSummary>> IndexFile::load() {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path_, error);
-  if (error || chunkCount_ < kFewestChunks) return std::nullopt;
-  std::string file(size, '\0');
-  std::ifstream(path_, std::ios::binary).read(file.data(), static_cast<std::streamsize>(size));
-  if (!file.starts_with(key_)) return std::nullopt;
+bool IndexFile::exists() const {
+  std::string key(key_.size(), '\0');
+  return std::ifstream(path_, std::ios::binary).read(key.data(), static_cast<std::streamsize>(key.size())) &&
+         key == key_;
+}
 
-  const std::vector<Part> parts = partsIn(std::string_view(file).substr(key_.size()));
-  std::vector<ChunkSummary> summaries(chunkCount_);
-  const auto newReader = [&] {
-    return [&, bytes = std::string()](std::size_t i) mutable {
-      if (!parts[i].unpack(bytes)) return false;
-      Reader reader{bytes.data()};
-      forEachField(summaries[i], std::ref(reader));
-      return true;
-    };
+std::optional<IndexFile::Contents> IndexFile::load() {
+  if (chunkCount_ < kFewestChunks) return std::nullopt;
+  auto file = format::MappedFile::open(path_);
+  if (!file || !file->bytes().starts_with(key_)) return std::nullopt;
+  std::string_view rest = file->bytes().substr(key_.size());
+  const auto head = takePart(rest);
+  if (!head) return std::nullopt;
+  Reader counts{head->data()};
+  Contents contents{std::vector<ChunkSummary>(chunkCount_), std::deque<Footprint>(takeNumber(counts.next))};
+  const auto read = [&](auto& item) {
+    const auto part = takePart(rest);
+    Reader reader{part.value_or("").data()};
+    if (part) forEachField(item, reader);
+    return part.has_value();
   };
-  if (parts.size() < chunkCount_ || !inParallel(chunkCount_, newReader)) return std::nullopt;
-  if (std::string bytes; parts.size() > chunkCount_ && parts.back().unpack(bytes))
-    Reader{bytes.data()}(escapes_.emplace());
-  return summaries;
+  if (!std::ranges::all_of(contents.summaries, read) || !std::ranges::all_of(contents.merged, read))
+    return std::nullopt;
+  file_ = std::move(*file);
+  file_.release(file_.bytes());
+  rest_ = rest;
+  return contents;
+}
+
+std::optional<std::vector<Escape>> IndexFile::loadEscapes() const {
+  std::string_view rest = rest_;
+  const auto part = takePart(rest);
+  if (!part) return std::nullopt;
+  std::vector<Escape> escapes;
+  std::uint64_t begin = 0;
+  for (const char* next = part->begin(); next != part->end();) {
+    Escape& escape = escapes.emplace_back();
+    begin += takeNumber(next);
+    escape.range = Range::at(begin, takeNumber(next));
+    escape.from = takeNumber(next);
+    escape.to = escape.from + takeNumber(next);
+  }
+  return escapes;
 }
 
 void IndexFile::saveEscapes(const std::vector<Escape>& escapes) const {
-  std::fstream file(path_, std::ios::binary | std::ios::in | std::ios::out);
-  std::string key(key_.size(), '\0');
-  if (!file.read(key.data(), static_cast<std::streamsize>(key.size())) || key != key_) return;
+  if (chunkCount_ < kFewestChunks || !exists()) return;
   Writer list;
-  list(escapes);
-  file.seekp(0, std::ios::end) << partOf(list.bytes);
+  for (std::uint64_t begin = 0; const auto& [range, from, to] : escapes) {
+    for (const std::uint64_t number : {range.begin - std::exchange(begin, range.begin), range.size(), from, to - from})
+      list(number);
+  }
+  std::ofstream file(path_, std::ios::binary | std::ios::app);
+  writePart(file, list.bytes);
 }
 
-void IndexFile::save(std::span<const ChunkSummary> summaries) const {
+void IndexFile::save(std::span<const ChunkSummary> summaries, const std::deque<Footprint>& merged) const {
   if (chunkCount_ < kFewestChunks) return;
-  std::vector<std::string> parts(summaries.size());
-  inParallel(summaries.size(), [&] {
-    return [&](std::size_t i) {
-      Writer fields;
-      forEachField(summaries[i], std::ref(fields));
-      parts[i] = partOf(fields.bytes);
-      return true;
-    };
-  });
   std::string draft = path_.string() + ".XXXXXX";
   const int descriptor = mkstemp(draft.data());  // as private as the dump
   if (descriptor < 0) return;
   close(descriptor);
   std::ofstream file(draft, std::ios::binary);
   file << key_;
-  for (const std::string& part : parts) file << part;
+  Writer writer;
+  writer(merged.size());
+  writePart(file, writer.bytes);
+  const auto write = [&](const auto& item) {
+    writer.bytes.clear();
+    forEachField(item, writer);
+    writePart(file, writer.bytes);
+  };
+  std::ranges::for_each(summaries, write);
+  std::ranges::for_each(merged, write);
   if (!file.flush() || std::rename(draft.c_str(), path_.c_str()) != 0) unlink(draft.c_str());
 }
 

@@ -38,6 +38,11 @@ struct Segment {
   [[nodiscard]] bool overlaps(const Segment& other) const {
     return stream != other.stream && from < other.to && other.from < to;
   }
+  /// Its time is spread evenly over its steps.
+  [[nodiscard]] std::uint64_t timeNsAt(std::uint64_t stepsDone) const {
+    const double share = stepCount == 0 ? 0 : static_cast<double>(stepsDone) / stepCount;
+    return startNs + static_cast<std::uint64_t>(share * static_cast<double>(endNs - startNs));
+  }
   [[nodiscard]] Tick endTick() const { return tick + eventCount; }
 };
 

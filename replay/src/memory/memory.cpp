@@ -7,8 +7,6 @@
 namespace reel::replay {
 namespace {
 
-constexpr std::size_t kWindowBytes = 64;
-
 template <class Visit>
 void forEachBit(std::uint64_t mask, Visit visit) {
   for (; mask != 0; mask &= mask - 1) visit(std::countr_zero(mask));
@@ -33,8 +31,6 @@ std::uint64_t maskOf(const Event& event, Range window) {
   return misses || !hasRange(event.kind) ? 0 : event.range().maskIn(window);
 }
 
-bool givesNewContent(EventKind kind) { return kind >= EventKind::Declare && kind <= EventKind::Load; }
-
 }  // namespace
 
 Memory::Memory(const ProcessEntries& entries, const Program& program, Index& index)
@@ -57,7 +53,8 @@ void Memory::read(Instant instant, std::uint64_t address, std::span<Byte> out) {
   std::ranges::fill(out, Byte{.mark = {Certainty::NotRecorded}});
   for (Range rest = Range::at(address, out.size()); !rest.isEmpty();) {
     const Range window = Range::at(rest.begin, kWindowBytes).within(rest);
-    readWindow(instant, window, out.subspan(rest.begin - address, window.size()));
+    ShadowMemory shadow = shadowAt(instant, window);
+    readWindow(shadow, instant, window, out.subspan(rest.begin - address, window.size()), true);
     rest.begin = window.end;
   }
 }
@@ -129,7 +126,7 @@ const Segment* Memory::nextSegmentTouching(const Segment& first, Range window, s
   return best;
 }
 
-void Memory::readWindow(Instant instant, Range window, std::span<Byte> out) {
+ShadowMemory Memory::shadowAt(Instant instant, Range window) {
   const Tick tick = instant.tick;
   const std::uint32_t current = instant.segment;
   std::vector<std::uint32_t> numbers = segmentsBefore(tick, window);
@@ -143,15 +140,18 @@ void Memory::readWindow(Instant instant, Range window, std::span<Byte> out) {
     for (const Event& event : eventsOf(segment, *chunk).first(std::min<Tick>(segment.eventCount, tick - segment.tick)))
       shadow.apply(event);
   }
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] = shadow.at(window.begin + i);
+  return shadow;
+}
 
-  const Segment& segment = index_.segments()[current];
+void Memory::readWindow(ShadowMemory& shadow, Instant instant, Range window, std::span<Byte> out, bool looksAhead) {
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = shadow.at(window.begin + i);
+  const Segment& segment = index_.segments()[instant.segment];
   if (segment.chunk == kNoChunk) return takeSnapshot(instant, window, out);
   forEachBit(racesAhead(segment, window), [&](int i) {
     if (out[i].mark.certainty == Certainty::Exact) out[i].mark.certainty = Certainty::Racy;
     if (out[i].mark.certainty == Certainty::Uninitialised) out[i].mark.certainty = Certainty::NotRecorded;
   });
-  markContradictions(shadow, segment, window, out);
+  if (looksAhead) markContradictions(shadow, segment, window, out);
   takeOwnReads(instant, window, out);
   takeSnapshot(instant, window, out);
 }

@@ -9,6 +9,9 @@
 
 namespace reel::replay {
 
+/// The most bytes that one search of the index is for.
+inline constexpr std::size_t kWindowBytes = 64;
+
 /// The bytes of the process at any moment. It decodes only the chunks in which they were last born, written and read.
 class Memory : public ShadowMemory::Surroundings {
  public:
@@ -23,7 +26,11 @@ class Memory : public ShadowMemory::Surroundings {
   std::uint64_t racesAhead(const Segment& segment, Range window) override;
 
  private:
-  void readWindow(Instant instant, Range window, std::span<Byte> out);
+  friend class MemoryCursor;
+
+  ShadowMemory shadowAt(Instant instant, Range window);
+  /// `looksAhead` lets the shadow run on.
+  void readWindow(ShadowMemory& shadow, Instant instant, Range window, std::span<Byte> out, bool looksAhead);
   std::vector<std::uint32_t> segmentsBefore(Tick tick, Range window);
   const Segment* nextSegmentTouching(const Segment& first, Range window, std::uint64_t mask);
   void markContradictions(ShadowMemory& shadow, const Segment& segment, Range window, std::span<Byte> out);

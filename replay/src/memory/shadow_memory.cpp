@@ -83,8 +83,13 @@ ShadowMemory::Page& ShadowMemory::pageOf(std::uint64_t address) {
   return *page;
 }
 
-void ShadowMemory::applyToRange(const Event& event) {
-  Range range = event.range().within(window_);
+void ShadowMemory::adopt(ShadowMemory& other) {
+  const std::uint64_t start = other.window_.begin;
+  std::copy_n(&other.pageOf(start)[start % kPageBytes], other.window_.size(), &pageOf(start)[start % kPageBytes]);
+}
+
+void ShadowMemory::applyWithin(const Event& event, Range window) {
+  Range range = event.range().within(window);
   if (range.size() > kWideBytes) {
     for (auto& [number, page] : pages_)
       applyToPage(event, now_, *page, Range::at(number * kPageBytes, kPageBytes).within(range));

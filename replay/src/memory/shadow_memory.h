@@ -36,12 +36,18 @@ class ShadowMemory {
   /// The next event of the segment.
   void apply(const Event& event) {
     if (hasRange(event.kind)) {
-      if (event.address < window_.end && event.range().end > window_.begin) applyToRange(event);
-    } else if (event.kind == EventKind::Unrecorded) {
-      hazards_.raise(hazardOf(event), now_);
+      if (event.address < window_.end && event.range().end > window_.begin) applyWithin(event, window_);
     }
+    pass(event);
+  }
+  /// The same in two parts, for a user that follows only some bytes.
+  void applyWithin(const Event& event, Range window);
+  void pass(const Event& event) {
+    if (event.kind == EventKind::Unrecorded) hazards_.raise(hazardOf(event), now_);
     ++now_;
   }
+  /// Takes what another, which is at the same tick, knows of its window. That lies within a page.
+  void adopt(ShadowMemory& other);
 
   [[nodiscard]] Tick now() const { return now_; }
   [[nodiscard]] Byte at(std::uint64_t address);
@@ -74,7 +80,6 @@ class ShadowMemory {
 
   Page& pageOf(std::uint64_t address);
   void reset(Page& page, Range range) const;
-  void applyToRange(const Event& event);
   void applyToPage(const Event& event, Tick tick, Page& page, Range range);
   void observe(Cell& cell, std::uint64_t address, std::uint8_t value, bool isRead);
   void write(Cell& cell, std::uint8_t value, Content content, Tick tick);

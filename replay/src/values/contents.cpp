@@ -365,6 +365,7 @@ const std::map<std::string_view, Contents (*)(const Object&)> kPrinters{
 }  // namespace
 
 bool hasContents(const Type& type) {
+  if (type.templateName.empty()) return false;
   const bool needsLength = type.templateName == "std::array" || type.templateName == "std::span";
   return kPrinters.contains(type.templateName) && !(needsLength && type.valueArguments.empty());
 }

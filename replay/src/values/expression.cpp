@@ -1,4 +1,4 @@
-// A parser that evaluates as it goes. No operator has a side effect, and a null pointer or a division by zero gives a
+// A parser that makes code for a stack. No operator has a side effect, and a null pointer or a division by zero gives a
 // marked value, so both arms of a condition can be evaluated.
 #include "values/expression.h"
 
@@ -50,18 +50,19 @@ std::size_t tokenLength(std::string_view text) {
   return length;
 }
 
+using Operands = std::span<const Value>;
+
 class Parser {
  public:
-  Parser(View& view, const Names& names, std::string_view text)
-      : view_(view), types_(view.types()), names_(names), rest_(text) {
+  Parser(Types& types, const Names& names, std::string_view text) : types_(types), names_(names), rest_(text) {
     advance();
   }
 
-  Value whole() {
-    const Value value = conditional();
+  std::vector<Expression::Instruction> whole() {
+    conditional();
     if (token_ == "=" || token_ == "++" || token_ == "--") throw ExpressionError("a recording cannot be changed");
     if (!token_.empty()) throw ExpressionError("'{}' is not expected there", token_);
-    return value;
+    return std::move(code_);
   }
 
  private:
@@ -86,87 +87,123 @@ class Parser {
     return advance();
   }
 
+  template <class Run>
+  void emit(std::size_t operandCount, Run run) {
+    code_.push_back({operandCount, [run](View& view, const Names&, Operands operands) { return run(view, operands); }});
+  }
+
+  void constant(const Value& value) {
+    emit(0, [value](View&, Operands) { return value; });
+  }
+
   template <class Parse>
-  Value nested(Parse parse) {
+  void nested(Parse parse) {
     if (++depth_ > kDeepestNesting) throw ExpressionError("it nests deeper than {}", kDeepestNesting);
-    Value value = parse();
+    parse();
     --depth_;
-    return value;
   }
 
-  Value conditional() {
-    Value condition = binary(1);
-    if (!accept("?")) return condition;
-    return nested([&] {
-      const Value ifTrue = conditional();
+  void conditional() {
+    binary(1);
+    if (!accept("?")) return;
+    nested([&] {
+      conditional();
       expect(":");
-      return choose(view_, condition, ifTrue, conditional());
+      conditional();
     });
+    emit(3, [](View& view, Operands all) { return choose(view, all[0], all[1], all[2]); });
   }
 
-  Value binary(int lowest) {
-    Value left = unary();
+  void binary(int lowest) {
+    unary();
     while (precedenceOf(token_) >= lowest) {
-      const std::string_view op = advance();
-      left = applyBinary(view_, op, left, binary(precedenceOf(op) + 1));
+      const std::string op(advance());
+      binary(precedenceOf(op) + 1);
+      emit(2, [op](View& view, Operands both) { return applyBinary(view, op, both[0], both[1]); });
     }
-    return left;
   }
 
-  Value unary() {
-    return nested([&] {
+  void unary() {
+    nested([&] {
       if (token_.size() == 1 && std::string_view("-+!~*&").find(token_) != std::string_view::npos) {
         const char op = advance()[0];
-        return applyUnary(view_, op, unary());
+        unary();
+        return emit(1, [op](View& view, Operands one) { return applyUnary(view, op, one[0]); });
       }
-      if (accept("sizeof")) {
-        const Type* type = enclosedType();
-        const Type& sized = types_.completed(type != nullptr ? type : unary().type);
-        if (sized.size == 0) throw ExpressionError("the size of '{}' is not known", sized.name);
-        return View::fromBits(types_.basic(TypeKind::Integer, sizeof(long), false), sized.size);
-      }
+      const bool isSize = accept("sizeof");
       const Type* type = enclosedType();
-      return type != nullptr ? convert(view_, unary(), *type) : postfix(primary());
+      if (isSize) {
+        type != nullptr ? constant(View::without(*type, {})) : unary();
+        return emit(1, sizeOf);
+      }
+      if (type == nullptr) return primary(), postfix();
+      unary();
+      convertTo(*type);
     });
   }
 
-  Value postfix(Value value) {
-    while (true) {
-      if (token_ == "." || token_ == "->") {
-        const bool isArrow = advance() == "->";
-        const std::string_view name = word();
-        if (accept("(")) {
-          expect(")");
-          value = callMethod(view_, isArrow ? applyUnary(view_, '*', value) : value, name);
-        } else {
-          value = member(view_, value, name);
-        }
-      } else if (accept("[")) {
-        value = element(view_, value, conditional());
-        expect("]");
-      } else if (token_ == "(") {
-        throw ExpressionError("a recording cannot call a function");
-      } else {
-        return value;
-      }
-    }
+  static Value sizeOf(View& view, Operands one) {
+    const Type& sized = view.types().completed(one[0].type);
+    if (sized.size == 0) throw ExpressionError("the size of '{}' is not known", sized.name);
+    return View::fromBits(view.types().basic(TypeKind::Integer, sizeof(long), false), sized.size);
   }
 
-  Value primary() {
-    if (accept("(")) {
-      Value value = conditional();
+  void convertTo(const Type& type) {
+    emit(1, [&type](View& view, Operands one) { return convert(view, one[0], type); });
+  }
+
+  void index(std::string_view close) {
+    conditional();
+    expect(close);
+    emit(2, [](View& view, Operands both) { return element(view, both[0], both[1]); });
+  }
+
+  void postfix() {
+    while (token_ == "." || token_ == "->" || token_ == "[") {
+      const std::string_view op = advance();
+      if (op == "[") {
+        index("]");
+        continue;
+      }
+      const std::string name(word());
+      if (!accept("(")) {
+        emit(1, [name](View& view, Operands one) { return member(view, one[0], name); });
+        continue;
+      }
+      if (op == "->") emit(1, [](View& view, Operands one) { return applyUnary(view, '*', one[0]); });
+      if (name == "at") {
+        index(")");
+        continue;
+      }
       expect(")");
-      return value;
+      emit(1, [name](View& view, Operands one) { return callMethod(view, one[0], name); });
     }
-    if (token_.starts_with('\'')) return character(advance());
-    if (!token_.empty() && (isDigit(token_[0]) || (token_[0] == '.' && token_.size() > 1))) return number(advance());
-    if (token_.starts_with('"')) return literal(advance());
+    if (token_ == "(") throw ExpressionError("a recording cannot call a function");
+  }
+
+  void primary() {
+    if (accept("(")) return conditional(), expect(")");
+    if (token_.starts_with('\'')) return constant(character(advance()));
+    if (!token_.empty() && (isDigit(token_[0]) || (token_[0] == '.' && token_.size() > 1)))
+      return constant(number(advance()));
+    if (token_.starts_with('"')) return constant(literal(advance()));
+    if (accept("static_cast") || accept("reinterpret_cast") || accept("const_cast")) {
+      const Type* type = enclosedType("<", ">");
+      if (type == nullptr) throw ExpressionError("a cast needs a type that the recording has");
+      expect("(");
+      conditional();
+      expect(")");
+      return convertTo(*type);
+    }
     const std::string name = qualifiedName();
     if (name == "true" || name == "false")
-      return View::fromBits(types_.basic(TypeKind::Bool, 1, false), name == "true" ? 1 : 0);
-    if (name == "nullptr" || name == "NULL")
-      return View::fromBits(types_.pointerTo(types_.basic(TypeKind::Void, 0)), 0);
-    return names_.find(view_, name);
+      return constant(View::fromBits(types_.basic(TypeKind::Bool, 1, false), name == "true" ? 1 : 0));
+    if (name == "nullptr" || name == "NULL" || name == "__null")
+      return constant(View::fromBits(types_.pointerTo(types_.basic(TypeKind::Void, 0)), 0));
+    code_.push_back({0, [name, global = std::optional<Value>()](View& view, const Names& names, Operands) mutable {
+                       if (auto local = global ? std::nullopt : names.findLocal(view, name)) return std::move(*local);
+                       return global ? *global : global.emplace(names.findGlobal(name));
+                     }});
   }
 
   /// The elements of a pack are named as in args#0.
@@ -223,15 +260,15 @@ class Parser {
   }
 
   /// Takes "(type)" if that is what follows.
-  const Type* enclosedType() {
+  const Type* enclosedType(std::string_view open = "(", std::string_view close = ")") {
     const std::pair start(token_, rest_);
-    const Type* type = accept("(") ? baseType() : nullptr;
+    const Type* type = accept(open) ? baseType() : nullptr;
     if (type == nullptr) {
       std::tie(token_, rest_) = start;
       return nullptr;
     }
     for (skipQualifiers(); accept("*"); skipQualifiers()) type = &types_.pointerTo(*type);
-    expect(")");
+    expect(close);
     return type;
   }
 
@@ -267,7 +304,7 @@ class Parser {
     return &types_.basic(size == 1 ? TypeKind::Character : TypeKind::Integer, size, !has("unsigned"));
   }
 
-  View& view_;
+  std::vector<Expression::Instruction> code_;
   Types& types_;
   const Names& names_;
   std::string_view rest_;
@@ -277,11 +314,29 @@ class Parser {
 
 }  // namespace
 
+Expression::Expression(Types& types, const Names& names, std::string_view text)
+    : code_(Parser(types, names, text).whole()) {}
+
+Value Expression::evaluate(View& view, const Names& names) {
+  stack_.clear();
+  for (const auto& [operandCount, run] : code_) {
+    Value result = run(view, names, std::span(stack_).last(operandCount));
+    stack_.resize(stack_.size() - operandCount);
+    stack_.push_back(std::move(result));
+  }
+  if (stack_.back().mark.certainty == Certainty::NullPointer) throw ExpressionError("it goes through a null pointer");
+  return std::move(stack_.back());
+}
+
+Number truthOf(View& view, const Value& value) {
+  const bool isBool = value.type->kind == TypeKind::Bool;
+  return isBool ? view.numberOf(value)
+                : view.numberOf(convert(view, value, view.types().basic(TypeKind::Bool, 1, false)));
+}
+
 Result<Value> evaluate(View& view, const Names& names, std::string_view expression) {
   try {
-    Value value = Parser(view, names, expression).whole();
-    if (value.mark.certainty == Certainty::NullPointer) return noAnswer("it goes through a null pointer");
-    return value;
+    return Expression(view.types(), names, expression).evaluate(view, names);
   } catch (const ExpressionError& error) {
     return noAnswer("{}", error.what());
   }

@@ -103,7 +103,8 @@ Value callMethod(View& view, const Value& object, std::string_view name) {
                             worse(contents->mark, contents->inner.mark));
     if (name == "get" || name == "value" || name == "load" || name == "count") return unwrapped(view, object);
   }
-  throw ExpressionError("a recording cannot call '{}'; a container has size(), empty(), front() and back()", name);
+  throw ExpressionError("a recording cannot call '{}'; a container has size(), empty(), at(), front() and back()",
+                        name);
 }
 
 }  // namespace reel::replay

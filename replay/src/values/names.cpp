@@ -15,7 +15,7 @@ namespace {
 
 /// Each slot has more bytes than its field, and the next takes their place.
 Value fromFields(const Type& type, const format::Variable& variable, const FrameState& frame) {
-  Value value{.type = &type};
+  Value value{.type = &type, .variable = &variable};
   for (std::uint32_t slot = variable.place; const std::uint16_t offset : variable.fieldOffsets) {
     value.bytes.resize(offset);
     for (unsigned i = 0; i < sizeof(std::uint64_t); ++i)
@@ -52,8 +52,11 @@ Value Names::local(const format::Variable& variable) const {
                           (!isKnown(bits) || (variable.storage == Storage::Object && type.kind != TypeKind::Opaque &&
                                               frame_->slots[variable.place + 1] != type.size));
   if (isUnplaced) return View::without(type, {Certainty::NotRecorded});
-  if (!isKnown(bits)) return View::without(type, markOf(bits));
-  return variable.storage == Storage::Slot ? View::fromBits(type, bits) : Value{.type = &type, .address = bits};
+  if (variable.storage != Storage::Slot)
+    return isKnown(bits) ? Value{.type = &type, .address = bits} : View::without(type, markOf(bits));
+  Value value = View::fromSlot(type, bits);
+  value.variable = &variable;
+  return value;
 }
 
 bool Names::isAbsent(const format::Variable& variable) const {
@@ -188,6 +191,7 @@ std::string Names::whyMissing(std::string_view name) const {
   }
   std::vector<NamedValue> values = locals();
   std::ranges::move(globals(), std::back_inserter(values));
+  values.insert(values.end(), extras_.begin(), extras_.end());
   std::vector<std::string_view> names;
   names.reserve(values.size());
   for (const NamedValue& value : values) names.emplace_back(value.name);
@@ -195,28 +199,40 @@ std::string Names::whyMissing(std::string_view name) const {
                      frame_ != nullptr ? "in " + frame_->function->table->name : "here", suggestion(name, names));
 }
 
-Value Names::find(View& view, std::string_view name) const {
-  const std::vector<NamedValue> inScope = locals();
-  if (const auto found = std::ranges::find(inScope, name, &NamedValue::name); found != inScope.end())
-    return found->value;
-  if (const auto self = std::ranges::find(inScope, "this", &NamedValue::name);
-      self != inScope.end() && self->value.type->isPointer()) {
-    std::vector<std::string_view> passed;
-    if (auto own = findMember(view, view.dereference(self->value), name, passed)) return *own;
+const format::Variable* Names::inScope(std::string_view name) const {
+  if (frame_ == nullptr) return nullptr;
+  const format::Function& function = *frame_->function->table;
+  for (std::int32_t next = function.sites[frame_->site].scope; next != format::kNoVariable;
+       next = function.variables[next].outer) {
+    if (function.variables[next].name == name && !isAbsent(function.variables[next])) return &function.variables[next];
   }
+  return nullptr;
+}
+
+std::optional<Value> Names::findLocal(View& view, std::string_view name) const {
+  if (const auto extra = std::ranges::find(extras_, name, &NamedValue::name); extra != extras_.end())
+    return extra->value;
+  if (const format::Variable* variable = inScope(name)) return local(*variable);
+  const format::Variable* self = inScope("this");
+  if (self == nullptr || !local(*self).type->isPointer()) return std::nullopt;
+  std::vector<std::string_view> passed;
+  return findMember(view, view.dereference(local(*self)), name, passed);
+}
+
+Value Names::findGlobal(std::string_view name) const {
   auto found = frame_ != nullptr ? findIn(*ownModule(), name) : std::nullopt;
   // Another file's variable must not stand in for a local that is only out of scope.
   const bool isOwnLocal =
       frame_ != nullptr && std::ranges::count(frame_->function->table->variables, name, &format::Variable::name) != 0;
   if (!found && !isOwnLocal) found = findElsewhere(name);
-  if (!found) throw ExpressionError("{}", whyMissing(name));
+  if (!found) throw UnknownName("{}", whyMissing(name));
   return *found;
 }
 
 const Type* Names::findType(std::string_view name) const {
   const Type* type = engine_.types->named(name, ownModule());
-  const bool isHidden = type != nullptr && (std::ranges::count(locals(), name, &NamedValue::name) != 0 ||
-                                            (frame_ != nullptr && findIn(*ownModule(), name)));
+  const bool isHidden =
+      type != nullptr && (inScope(name) != nullptr || (frame_ != nullptr && findIn(*ownModule(), name)));
   return isHidden ? nullptr : type;
 }
 

@@ -215,7 +215,7 @@ Value member(View& view, const Value& object, std::string_view name) {
   if (auto found = findMember(view, mostDerived(view, whole), name, names)) return *found;
   if (const Value inner = unwrapped(view, whole); inner.type != whole.type)
     return hasValue(inner.mark.certainty) ? member(view, inner, name) : inner;
-  throw ExpressionError("'{}' has no member '{}'{}", whole.type->name, name, suggestion(name, names));
+  throw UnknownName("'{}' has no member '{}'{}", whole.type->name, name, suggestion(name, names));
 }
 
 Value element(View& view, const Value& base, const Value& index) {

@@ -16,6 +16,12 @@ class ExpressionError : public std::runtime_error {
       : std::runtime_error(fmt::format(text, std::forward<Args>(args)...)) {}
 };
 
+/// It has none at any hit of this place.
+class UnknownName : public ExpressionError {
+ public:
+  using ExpressionError::ExpressionError;
+};
+
 /// What a smart pointer, an optional or their like holds; any other value stays as it is.
 Value unwrapped(View& view, const Value& value);
 Value convert(View& view, const Value& value, const Type& type);

@@ -102,6 +102,7 @@ const Type* Types::ofSymbolAt(std::uint64_t address, const Module* within) {
 }
 
 const Type& Types::pointerTo(const Type& target) {
+  if (const auto made = made_.find({TypeKind::Pointer, &target, 0, false}); made != made_.end()) return made->second;
   return made_
       .try_emplace(
           {TypeKind::Pointer, &target, 0, false},
@@ -139,6 +140,7 @@ const Type& Types::withSizes(const Type& type, std::span<const std::uint64_t> si
 }
 
 const Type& Types::basic(TypeKind kind, std::uint64_t size, bool isSigned) {
+  if (const auto made = made_.find({kind, nullptr, size, isSigned}); made != made_.end()) return made->second;
   constexpr std::array kIntegers{"char", "short", "int", "long", "__int128"};
   std::string name = kind == TypeKind::Function ? "function" : "void";
   if (kind == TypeKind::Bool) name = "bool";

@@ -26,23 +26,37 @@ UnsignedWide bitsOf(Real real) {
 
 }  // namespace
 
-std::vector<Byte> View::bytesOf(const Value& value, std::uint64_t offset, std::uint64_t size) {
-  std::vector<Byte> bytes(size, {.mark = hasValue(value.mark.certainty) ? Mark{Certainty::NotRecorded} : value.mark});
-  if (!hasValue(value.mark.certainty)) return bytes;
-  if (!value.address) {
-    for (std::uint64_t i = 0; i < size && offset + i < value.bytes.size(); ++i)
-      bytes[i] = {value.bytes[offset + i].value, worse(value.bytes[offset + i].mark, value.mark)};
-    return bytes;
+RangeSet View::fetched() const {
+  std::vector<Range> ranges;
+  ranges.reserve(fetched_.size());
+  for (const auto& [address, byte] : fetched_) ranges.push_back(Range::at(address, 1));
+  return RangeSet(std::move(ranges));
+}
+
+void View::fetch(const Value& value, std::uint64_t offset, std::span<Byte> bytes) {
+  if (!hasValue(value.mark.certainty)) {
+    std::ranges::fill(bytes, Byte{.mark = value.mark});
+    return;
   }
-  const std::uint64_t start = *value.address + offset;
-  for (std::uint64_t i = 0; i < size; ++i) {
-    if (!fetched_.contains(start + i)) {
-      engine_.memory->read(instant_, start + i, std::span(bytes).subspan(i));
-      for (std::uint64_t j = i; j < size; ++j) fetched_[start + j] = bytes[j];
+  const std::uint64_t start = value.address.value_or(0) + offset;
+  if (value.address && cursor_ != nullptr) cursor_->read(instant_, start, bytes);
+  for (std::uint64_t i = 0; i < bytes.size(); ++i) {
+    if (!value.address) {
+      bytes[i] = start + i < value.bytes.size() ? value.bytes[start + i] : Byte{.mark = {Certainty::NotRecorded}};
+    } else if (cursor_ == nullptr) {
+      if (!fetched_.contains(start + i)) {
+        engine_.memory->read(instant_, start + i, bytes.subspan(i));
+        for (std::uint64_t j = i; j < bytes.size(); ++j) fetched_[start + j] = bytes[j];
+      }
+      bytes[i] = fetched_[start + i];
     }
-    bytes[i] = fetched_[start + i];
     bytes[i].mark = worse(bytes[i].mark, value.mark);
   }
+}
+
+std::vector<Byte> View::bytesOf(const Value& value, std::uint64_t offset, std::uint64_t size) {
+  std::vector<Byte> bytes(size);
+  fetch(value, offset, bytes);
   return bytes;
 }
 
@@ -54,7 +68,9 @@ Number View::numberOf(const Value& value) {
   if (width == 0 || value.bitOffset + width > 8 * sizeof(Wide)) return {.mark = {Certainty::NotRecorded}};
   Number number;
   UnsignedWide bits = 0;
-  const std::vector<Byte> bytes = bytesOf(value, 0, (value.bitOffset + width + 7) / 8);
+  std::array<Byte, sizeof(Wide)> room;
+  const std::span bytes(room.data(), (value.bitOffset + width + 7) / 8);
+  fetch(value, 0, bytes);
   for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
     bits = bits << 8 | byte->value;
     number.mark = worse(number.mark, byte->mark);
@@ -77,8 +93,12 @@ Number View::numberOf(const Value& value) {
 }
 
 Value View::partOf(const Value& whole, const Type& type, std::uint64_t bitOffset, std::uint32_t bitWidth) {
-  Value part{
-      .type = &type, .bitOffset = static_cast<std::uint32_t>(bitOffset % 8), .bitWidth = bitWidth, .mark = whole.mark};
+  Value part{.type = &type,
+             .bitOffset = static_cast<std::uint32_t>(bitOffset % 8),
+             .bitWidth = bitWidth,
+             .mark = whole.mark,
+             .variable = whole.variable,
+             .offset = static_cast<std::uint32_t>(whole.offset + bitOffset / 8)};
   if (whole.address) part.address = *whole.address + bitOffset / 8;
   if (bitOffset / 8 < whole.bytes.size())
     part.bytes.assign(whole.bytes.begin() + static_cast<std::ptrdiff_t>(bitOffset / 8), whole.bytes.end());

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine.h"
+#include "memory/memory_cursor.h"
 #include "reel/replay/value.h"
 
 namespace reel::replay {
@@ -21,9 +22,13 @@ struct Number {
 /// Typed access to memory at one instant. It fetches each byte once.
 class View {
  public:
-  View(Engine& engine, Instant instant) : engine_(engine), instant_(instant) {}
+  View(Engine& engine, Instant instant, MemoryCursor* cursor = nullptr)
+      : engine_(engine), instant_(instant), cursor_(cursor) {}
 
   [[nodiscard]] Engine& engine() const { return engine_; }
+  [[nodiscard]] Instant instant() const { return instant_; }
+  /// The bytes that it has been asked for, unless it has a cursor.
+  [[nodiscard]] RangeSet fetched() const;
   [[nodiscard]] Types& types() const { return *engine_.types; }
 
   /// Each is marked for the way to it as well.
@@ -37,11 +42,17 @@ class View {
 
   static Value fromBits(const Type& type, UnsignedWide bits, Mark mark = {});
   static Value fromReal(const Type& type, long double real, Mark mark = {});
+  static Value fromSlot(const Type& type, std::uint64_t slot) {
+    return isKnown(slot) ? fromBits(type, slot) : without(type, markOf(slot));
+  }
   static Value without(const Type& type, Mark mark) { return {.type = &type, .mark = mark}; }
 
  private:
+  void fetch(const Value& value, std::uint64_t offset, std::span<Byte> bytes);
+
   Engine& engine_;
   Instant instant_;
+  MemoryCursor* cursor_;
   std::unordered_map<std::uint64_t, Byte> fetched_;
 };
 

@@ -60,6 +60,8 @@ int __reel_note(unsigned kind, const volatile void* pointer, unsigned long size)
 int __reel_arrive(unsigned name) noexcept;
 /* An exception of this type is on its way. The name is mangled. Returns whether that has caused a dump. */
 int __reel_throws(const char* type) noexcept;
+void __reel_exception(int kind, const char* type, const void* header, const void* object, const char* message) noexcept;
+void __reel_output(int descriptor, const char* text, unsigned long size) noexcept;
 /* Round the call of a function with described effects. */
 int __reel_writing(void) noexcept;
 int __reel_ran_library(void) noexcept;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "reel/format/mapped_file.h"
 #include "reel/format/symbols.h"
 
 namespace reel::format {
@@ -27,7 +29,7 @@ class DumpReader {
   [[nodiscard]] static Result<std::unique_ptr<DumpReader>> open(const std::filesystem::path& path);
   DumpReader(const DumpReader&) = delete;
   DumpReader& operator=(const DumpReader&) = delete;
-  ~DumpReader();
+  ~DumpReader() = default;
 
   /// Adds the tables and symbols of stripped images, which findSymbols() looks for in these places.
   [[nodiscard]] Result<void> addSymbols(std::span<const std::filesystem::path> places);
@@ -41,12 +43,16 @@ class DumpReader {
   [[nodiscard]] bool isIntact(const StoredEntry& stored) const;
 
  private:
-  explicit DumpReader(std::string_view file) : file_(file) {}
+  explicit DumpReader(MappedFile file) : mapping_(std::move(file)), file_(mapping_.bytes()) {}
+  /// Keeps only so much of the file in memory.
+  void noteRead(std::uint64_t bytes) const;
   void scan();
   /// Returns where the next frame starts.
   [[nodiscard]] Result<std::uint64_t> readFrame(std::uint64_t offset);
 
+  MappedFile mapping_;
   std::string_view file_;
+  mutable std::atomic<std::uint64_t> bytesRead_ = 0;
   std::vector<StoredEntry> entries_;
   std::vector<Damage> damage_;
   std::vector<ElfFile> symbolFiles_;

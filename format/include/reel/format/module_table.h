@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reel/format/flow.h"
 #include "reel/format/instruction.h"
 #include "reel/format/packed.h"
 #include "reel/format/result.h"
@@ -123,6 +124,8 @@ struct Site {
   std::uint32_t line = 0;
   std::int32_t scope = kNoVariable;
   std::uint32_t instruction = 0;
+  std::uint32_t term = 0;
+  std::int32_t guard = -1;
 };
 
 enum class CallKind : std::uint8_t {
@@ -166,6 +169,7 @@ struct Function {
   std::vector<Call> calls;
   std::vector<Instruction> code;
   std::uint16_t entrySlots = 0;
+  std::vector<Term> terms;
 
   /// A C++ function has no instructions, since each of its records has a tag.
   [[nodiscard]] bool isTagged() const { return code.empty(); }
@@ -186,6 +190,7 @@ struct ModuleTable {
   std::vector<Function> functions;
   std::vector<Unrewritten> unrewritten;
   bool isCxx = false;
+  std::string texts;
 };
 
 /// A Cap'n Proto message; the same table always gives the same bytes.

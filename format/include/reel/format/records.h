@@ -8,7 +8,7 @@
 namespace reel::format {
 
 /// Changes with every change to instructions, records or the hook interface.
-inline constexpr std::uint32_t kEncoding = 4;
+inline constexpr std::uint32_t kEncoding = 5;
 
 enum class Tag : std::uint8_t {
   Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record, or its entry's words follow
@@ -119,11 +119,30 @@ enum ModuleFlags : std::uint8_t {
 };
 
 struct [[gnu::packed]] EventRecord {
-  enum class Kind : std::uint8_t { Nothing, Integer, Real, Text, Hidden };
+  enum class Kind : std::uint8_t {
+    // Those of reel.h, by the type of their value.
+    Nothing,
+    Integer,
+    Real,
+    Text,
+    Hidden,
+    // The name is "1" or "2", and the value is the text. Where it may be secret, each line of it is a '*'.
+    Output,
+    HiddenOutput,
+    // The name is the type's mangled one, and the value an ExceptionValue and any message.
+    Throw,
+    Rethrow,
+    Catch,
+  };
   Tag tag = Tag::Event;
   Kind kind = Kind::Nothing;
   std::uint8_t nameSize = 0;
   std::uint16_t valueSize = 0;
+};
+
+struct ExceptionValue {
+  std::uint64_t header = 0;  // the unwinder's, by which a catch finds its throw
+  std::uint64_t object = 0;
 };
 
 /// A variable of a C++ function begins its life.

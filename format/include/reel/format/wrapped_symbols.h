@@ -30,6 +30,7 @@ inline constexpr auto kWrappedSymbols = std::to_array<std::string_view>({
     // exceptions
     "__cxa_allocate_exception",
     "__cxa_throw",
+    "__cxa_begin_catch",
     // the nodes of std::map and std::list
     "_ZSt29_Rb_tree_insert_and_rebalancebPSt18_Rb_tree_node_baseS0_RS_",
     "_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_",

@@ -62,16 +62,6 @@ bool isStore(const Expr& node) {
   return !method->isDefined() || method->getDefinition()->isDefaulted();
 }
 
-bool isUnevaluated(const Stmt& node) {
-  if (const auto* call = dyn_cast<CallExpr>(&node); call != nullptr && call->getDirectCallee() != nullptr) {
-    const FunctionDecl& callee = *call->getDirectCallee();
-    return callee.isConsteval() || (callee.getBuiltinID() != 0 && onlyInspects(callee.getName()));
-  }
-  if (const auto* query = dyn_cast<CXXTypeidExpr>(&node)) return !query->isPotentiallyEvaluated();
-  return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, ConstantExpr, RequiresExpr, ConceptSpecializationExpr,
-             OffsetOfExpr, SubstNonTypeTemplateParmExpr, TypeTraitExpr, PredefinedExpr>(node);
-}
-
 Callees::Callees(Unit& unit)
     : unit_(unit),
       mangler_(unit.ast().createMangleContext()),

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "reel/format/records.h"
+#include "rewrite/facts.h"
 #include "rewrite/unit.h"
 
 namespace reel::instrumenter::cxx {
@@ -96,8 +97,5 @@ bool isStd(clang::QualType type, llvm::StringRef name);
 
 /// Whether the node is a built-in assignment, increment or decrement, or an assignment that the compiler wrote.
 bool isStore(const clang::Expr& node);
-
-/// Whether the compiler evaluates none of the node's operands at run time.
-bool isUnevaluated(const clang::Stmt& node);
 
 }  // namespace reel::instrumenter::cxx

@@ -99,22 +99,6 @@ const Stmt* writtenBodyOf(const FunctionDecl& function) {
   return block->getLBracLoc().isValid() ? block : block->body_front();
 }
 
-std::string qualifiedNameOf(const NamedDecl& declaration) {
-  const auto* record = dyn_cast<CXXRecordDecl>(&declaration);
-  const auto* space = dyn_cast<NamespaceDecl>(&declaration);
-  const auto* owner = dyn_cast<CXXRecordDecl>(declaration.getDeclContext());
-  std::string name = declaration.getNameAsString();
-  if (isa<CXXConstructorDecl, CXXDestructorDecl>(declaration))
-    name = (isa<CXXDestructorDecl>(declaration) ? "~" : "") + owner->getNameAsString();
-  if (record != nullptr && record->isLambda()) name = "{lambda}";
-  if ((space != nullptr && space->isInline()) ||
-      (owner != nullptr && owner->isLambda() && isa<CXXMethodDecl>(declaration)))
-    name.clear();
-  const auto* outer = dyn_cast<NamedDecl>(declaration.getDeclContext()->getRedeclContext());
-  const std::string prefix = outer != nullptr ? qualifiedNameOf(*outer) : "";
-  return prefix.empty() || name.empty() ? prefix + name : prefix + "::" + name;
-}
-
 unsigned endInNamespace(const Decl& declaration, const SourceText& source) {
   const Decl* outermost = &declaration;
   while (!outermost->getLexicalDeclContext()->getRedeclContext()->isFileContext())

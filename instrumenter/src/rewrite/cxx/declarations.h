@@ -6,6 +6,7 @@
 #include <map>
 #include <vector>
 
+#include "rewrite/facts.h"
 #include "rewrite/unit.h"
 
 namespace reel::instrumenter::cxx {
@@ -30,9 +31,6 @@ Declarations findDeclarations(Unit& unit);
 
 /// The body as it is written, without what a coroutine adds.
 const clang::Stmt* writtenBodyOf(const clang::FunctionDecl& function);
-
-/// With its namespaces, classes and enclosing functions, and without template arguments.
-std::string qualifiedNameOf(const clang::NamedDecl& declaration);
 
 /// The offset just past the declaration in a namespace that holds this one.
 unsigned endInNamespace(const clang::Decl& declaration, const SourceText& source);

@@ -192,13 +192,17 @@ bool Frame::ownsNoObject() const {
   });
 }
 
-format::Slot Frame::valueSlotOf(const ValueDecl* variable) const {
-  if (!isa<VarDecl>(variable) || !cast<VarDecl>(variable)->hasLocalStorage() || variable->getIdentifier() == nullptr)
-    return kNoSlot;
+Frame::Scope Frame::indexOf(const ValueDecl& variable) const {
+  if (variable.getIdentifier() == nullptr || variable.getLocation().isInvalid()) return format::kNoVariable;
   const auto found =
-      indices_.find({context_.unit.source().offsetOf(variable->getLocation()), variable->getNameAsString()});
-  if (found == indices_.end() || function_.variables[found->second].storage != Storage::Slot) return kNoSlot;
-  return static_cast<format::Slot>(function_.variables[found->second].place);
+      indices_.find({context_.unit.source().offsetOf(variable.getLocation()), variable.getNameAsString()});
+  return found != indices_.end() ? found->second : format::kNoVariable;
+}
+
+format::Slot Frame::valueSlotOf(const ValueDecl* variable) const {
+  const Scope index = indexOf(*variable);
+  const bool isInSlot = index != format::kNoVariable && function_.variables[index].storage == Storage::Slot;
+  return isInSlot ? static_cast<format::Slot>(function_.variables[index].place) : kNoSlot;
 }
 
 /// Whether its object has just been initialised, with no record of that.

@@ -26,6 +26,8 @@ class Frame {
 
   /// Whether no pointer can lead into the frame, and nothing in it has a destructor.
   [[nodiscard]] bool ownsNoObject() const;
+  /// format::kNoVariable for one that is not its own.
+  [[nodiscard]] Scope indexOf(const clang::ValueDecl& variable) const;
   [[nodiscard]] format::Slot valueSlotOf(const clang::ValueDecl* variable) const;
   /// The first parameters and captures have their words in the record of the function's entry. All its parts are
   /// expressions, each with a comma after it.

@@ -4,6 +4,7 @@
 
 #include "rewrite/cxx/frame.h"
 #include "rewrite/cxx/tail_calls.h"
+#include "rewrite/flows.h"
 #include "rewrite/unsupported.h"
 
 namespace reel::instrumenter::cxx {
@@ -64,7 +65,8 @@ class StepWriter {
   struct Step {
     SourceLocation location;
     Scope scope = format::kNoVariable;
-    std::vector<const Stmt*> work;  // what runs in it, in all instances
+    std::vector<const Stmt*> described;  // what its terms stand for
+    std::vector<const Stmt*> work;       // what runs in it, in all instances
     unsigned flags = 0;
     std::uint32_t site = 0;
   };
@@ -94,7 +96,7 @@ class StepWriter {
   }
 
   Text step(SourceLocation location, std::initializer_list<const Stmt*> work, unsigned flags = 0, unsigned key = 0) {
-    Step& step = steps_.try_emplace(key != 0 ? key : source_.offsetOf(location), location, scope_).first->second;
+    Step& step = steps_.try_emplace(key != 0 ? key : source_.offsetOf(location), location, scope_, work).first->second;
     step.work.insert(step.work.end(), work);
     step.flags |= flags;
     return [this, &step] {
@@ -110,12 +112,15 @@ class StepWriter {
 
   void numberSteps() {
     llvm::DenseSet<std::pair<std::uint32_t, std::uint32_t>> lines;
+    Flows flows(context_.unit, body_.instances, function_,
+                [this](const ValueDecl& variable) { return frame_.indexOf(variable); });
     for (auto& [offset, step] : steps_) {
       const Position position = context_.unit.positionOf(step.location);
       step.site = function_.sites.size();
       function_.sites.push_back(
           {lines.insert({position.file, position.line}).second ? format::SiteKind::LineStep : format::SiteKind::Step,
            position.file, position.line, step.scope});
+      flows.addStep(step.site, step.location, step.described);
     }
     if (function_.sites.size() >> format::kSiteBits != 0) throw Unsupported("it has over a million sites");
   }
@@ -329,6 +334,7 @@ class StepWriter {
       const CXXCatchStmt& handler = *node.getHandler(i);
       const Scope outer = scope_;
       const Text first = step(handler.getCatchLoc(), {});
+      steps_.at(source_.offsetOf(handler.getCatchLoc())).described = {&handler};
       block(*cast<CompoundStmt>(handler.getHandlerBlock()),
             joined(enter, framed(joined(first, declare(nullptr, handler.getExceptionDecl())), ";")));
       scope_ = outer;
@@ -402,6 +408,7 @@ class StepWriter {
       const Span span{next, loop != nullptr ? source_.find(next, tok::semi).span.begin : close};
       const Text round = step(test != nullptr ? test->getBeginLoc() : node.getBeginLoc(), {variable, test},
                               variable != nullptr ? format::kHidesBirths : 0, next);
+      if (test == nullptr) steps_.at(next).described = {&node};
       const Expr* value =
           variable != nullptr ? survey_.written(cast<VarDecl>(variable->getSingleDecl())->getInit()) : nullptr;
       wrap(rest, reopen, fixed(""));

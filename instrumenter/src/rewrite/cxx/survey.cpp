@@ -52,19 +52,6 @@ bool isAccessor(const FunctionDecl& function) {
                              function.getName()));
 }
 
-std::vector<const Expr*> operandsOf(const Expr& call) {
-  if (const auto* construction = dyn_cast<CXXConstructExpr>(&call))
-    return {construction->arg_begin(), construction->arg_end()};
-  if (const auto* atomic = dyn_cast<AtomicExpr>(&call))
-    return {atomic->getSubExprs(), atomic->getSubExprs() + atomic->getNumSubExprs()};
-  const auto& invocation = cast<CallExpr>(call);
-  std::vector<const Expr*> operands(invocation.arg_begin(), invocation.arg_end());
-  if (const auto* member = dyn_cast<CXXMemberCallExpr>(&call);
-      member != nullptr && member->getImplicitObjectArgument() != nullptr)
-    operands.insert(operands.begin(), member->getImplicitObjectArgument());
-  return operands;
-}
-
 void Survey::addFunction(const FunctionDecl& function, bool isFramed) {
   if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function)) {
     for (const CXXCtorInitializer* initializer : constructor->inits()) {

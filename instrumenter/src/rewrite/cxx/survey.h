@@ -74,7 +74,4 @@ class Survey {
 /// Whether a function of library code is taken to leave the objects that it is given as they are.
 bool isAccessor(const clang::FunctionDecl& function);
 
-/// The arguments of a call or construction, after its object or the pointer that it goes through.
-std::vector<const clang::Expr*> operandsOf(const clang::Expr& call);
-
 }  // namespace reel::instrumenter::cxx

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,10 @@ class Hits {
   /// Counts from 0. `index` must be below count().
   [[nodiscard]] Moment at(std::uint64_t index) const;
   [[nodiscard]] std::uint64_t countBefore(Moment moment) const;
+  /// The nearest that is after the moment, or before it.
+  [[nodiscard]] std::optional<Moment> next(Moment from, Direction direction) const;
+  /// The sites, or the counters of entries.
+  [[nodiscard]] const std::vector<std::uint32_t>& counters() const { return counters_; }
 
  private:
   struct Part {
@@ -36,6 +41,9 @@ class Hits {
   std::vector<Part> parts_;
   std::uint64_t count_ = 0;
 };
+
+/// FILE:LINE or FUNCTION. One that never ran gives no answer, and names the nearest that did.
+[[nodiscard]] Result<Hits> hitsOf(const Recording& recording, std::string_view place);
 
 /// How often each line that has code began.
 std::map<std::uint32_t, std::uint64_t> hitCounts(const Recording& recording, const Source& source);

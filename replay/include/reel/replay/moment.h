@@ -12,6 +12,8 @@ struct Moment {
   friend auto operator<=>(Moment, Moment) = default;
 };
 
+enum class Direction : std::uint8_t { Forward, Backward };
+
 /// A source file as it was when it was compiled. The views live as long as the recording.
 struct Source {
   std::string_view path;
@@ -22,6 +24,9 @@ struct Location {
   const Source* source = nullptr;  // null where no step ran
   std::uint32_t line = 0;
   std::string_view function;
+
+  /// The line as it is written, without the space round it.
+  [[nodiscard]] std::string_view text() const;
 };
 
 }  // namespace reel::replay

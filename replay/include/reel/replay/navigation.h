@@ -15,7 +15,6 @@ namespace reel::replay {
 /// The crash if there was one, or else the start.
 Moment defaultMoment(const Recording& recording);
 
-enum class Direction : std::uint8_t { Forward, Backward };
 enum class Stride : std::uint8_t { Into, Over, Out };
 
 /// The next line of a thread; 0 is the moment's own. Nothing if the thread has none that way.

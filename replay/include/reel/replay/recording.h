@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -72,7 +73,15 @@ struct OpenOptions {
   std::function<bool(double)> progress;
   /// Where the tables of stripped programs are.
   std::vector<std::filesystem::path> symbols;
+  /// Opens only the end of a large dump that has no index yet, at once, as if a ring had dropped the rest. Its steps
+  /// have other numbers. Any other dump gives no answer.
+  bool onlyEnd = false;
 };
+
+/// Hears from a query before each chunk that it decodes, with the share that is done if that is known. If it returns
+/// false, the query throws Cancelled, and the recording stays fit for use.
+using Watcher = std::function<bool(std::optional<double> share)>;
+struct Cancelled : std::exception {};
 
 class Engine;
 
@@ -101,6 +110,8 @@ class Recording {
   [[nodiscard]] std::uint64_t timeNsOf(Moment moment) const;
   [[nodiscard]] Moment momentAtTime(std::uint64_t timeNs) const;
 
+  void setWatcher(Watcher watcher) const;
+
   /// For the queries of this library.
   [[nodiscard]] Engine& engine() const { return *engine_; }
 
@@ -109,6 +120,7 @@ class Recording {
 
   std::unique_ptr<Engine> engine_;
   Summary summary_;
+  mutable std::map<const Source*, std::string_view> shortNames_;
 };
 
 /// As people write it: "12.5ms".

@@ -11,6 +11,9 @@
 
 namespace reel::replay {
 
+/// As many as the text of a call shows.
+inline constexpr std::size_t kScalarsPerArgument = 8;
+
 struct Frame {
   Location location;
   bool isSignalHandler = false;
@@ -52,8 +55,11 @@ class State {
   [[nodiscard]] std::uint64_t childCount(const Value& value) const;
   [[nodiscard]] NamedValue child(const Value& value, std::uint64_t index) const;
 
- private:
+  /// For the queries of this library.
   struct Parts;
+  [[nodiscard]] Parts& parts() const { return *parts_; }
+
+ private:
   explicit State(std::unique_ptr<Parts> parts);
 
   std::unique_ptr<Parts> parts_;

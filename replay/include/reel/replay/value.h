@@ -8,6 +8,10 @@
 #include "reel/replay/certainty.h"
 #include "reel/replay/moment.h"
 
+namespace reel::format {
+struct Variable;
+}
+
 namespace reel::replay {
 
 struct Type;
@@ -20,6 +24,9 @@ struct Value {
   std::uint32_t bitOffset = 0;
   std::uint32_t bitWidth = 0;  // of a bit-field
   Mark mark;                   // of its bytes, or of the way to its address
+  /// The local that it is, or is a part of, where that has no address.
+  const format::Variable* variable = nullptr;
+  std::uint32_t offset = 0;
 };
 
 struct NamedValue {

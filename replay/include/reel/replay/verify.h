@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +29,6 @@ struct Verdict {
 };
 
 /// Predicts each recorded read from the earlier records alone, by the rules that answer every other query.
-Verdict verify(const Recording& recording, const std::function<void(double)>& progress = {});
+Verdict verify(const Recording& recording);
 
 }  // namespace reel::replay

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <list>
+
+#include "engine.h"
+
+namespace reel::replay {
+
+/// One call of a function. With a spot in its time, that names it.
+struct Activation {
+  const Function* function = nullptr;
+  std::uint32_t depth = 0;
+};
+
+/// An act, and where it was.
+struct Deed {
+  Act act;
+  Spot spot;
+  Instant instant;
+};
+
+/// What one frame did from one of its steps to the next.
+struct StepTrace {
+  struct Call {
+    Deed begin;  // an Enter or a CallOut
+    std::optional<Deed> end;
+  };
+  struct Read {
+    Range range;
+    Instant instant;
+  };
+  std::vector<Deed> sets;
+  std::vector<Call> calls;
+  std::vector<Read> reads;
+  Instant end;
+};
+
+/// Goes along one frame, and passes over the chunks in which that does nothing of interest.
+class Walker {
+ public:
+  struct Found {
+    enum class Kind : std::uint8_t {
+      Step,
+      Entry,  // the spot is the frame's first step
+      Lost,   // in a gap, or before the recording
+    };
+    Kind kind = Kind::Lost;
+    Spot spot;
+  };
+  /// In order, and as the program numbers them.
+  using Sites = std::span<const std::uint32_t>;
+
+  explicit Walker(Engine& engine) : index_(*engine.index), program_(*engine.program) {}
+
+  [[nodiscard]] Moment momentOf(Spot spot) const { return index_.timeline().momentOf(spot.chunk, spot.step); }
+  /// Of a moment before the end.
+  [[nodiscard]] Spot spotOf(Moment moment) const {
+    const Segment& segment = index_.segments()[index_.timeline().segmentOfStep(moment.step)];
+    return {segment.chunk, static_cast<std::uint32_t>(segment.firstStep + moment.step - segment.step)};
+  }
+  [[nodiscard]] Step stepAt(Spot spot) const { return index_.decoded(spot.chunk)->steps[spot.step]; }
+  /// The frame's nearest step at one of the sites.
+  Found before(Spot from, Activation frame, Sites sites);
+  std::optional<Spot> after(Spot from, Activation frame, Sites sites);
+  /// The latest step of the frame that runs at that depth.
+  Found latestAt(Spot from, std::uint32_t depth);
+  /// The step of the frame that made the event.
+  Found ownerOf(std::uint32_t chunk, std::uint32_t event);
+  StepTrace trace(Spot step, bool withReads = true);
+
+ private:
+  const Acts& actsIn(std::uint32_t chunk);
+  [[nodiscard]] bool mayMatter(std::uint32_t chunk, Activation frame, Sites sites) const;
+  /// Returns whether the step is over.
+  bool traceIn(Spot from, std::uint32_t depth, bool withReads, StepTrace& trace);
+
+  Index& index_;
+  const Program& program_;
+  std::list<std::pair<std::uint32_t, Acts>> acts_;  // the latest first
+};
+
+}  // namespace reel::replay
