@@ -25,4 +25,4 @@ reel_program(reel
   src/why.cpp)
 target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reel PRIVATE reel::recorder reel::replay CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_precompile_headers(reel PRIVATE <nlohmann/json.hpp> <fmt/format.h> <filesystem>)
+reel_precompile(reel <nlohmann/json.hpp>)

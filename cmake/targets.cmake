@@ -3,9 +3,12 @@
 function(reel_warnings target)
   # Aggregates here give their members defaults, so that an initialiser may leave them out.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers)
-  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-    target_compile_options(${target} PRIVATE -Wno-restrict)  # gcc 12 reports it falsely inside std::string
-  endif()
+endfunction()
+
+# Parsing the standard's headers would otherwise take a third of the build.
+function(reel_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <expected> <filesystem> <functional> <map> <memory> <unordered_map>
+    <vector> <fmt/format.h> ${ARGN})
 endfunction()
 
 # reel_library(NAME SOURCES...) makes reel_NAME, alias reel::NAME, with its public headers in include/.

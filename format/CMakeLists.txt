@@ -7,10 +7,9 @@ set(CAPNPC_SRC_PREFIX ${CMAKE_CURRENT_SOURCE_DIR}/schema)
 set(CAPNPC_OUTPUT_DIR ${CMAKE_CURRENT_BINARY_DIR}/schema)
 file(MAKE_DIRECTORY ${CAPNPC_OUTPUT_DIR})
 capnp_generate_cpp(schema_sources schema_headers schema/module.capnp schema/dump.capnp)
-if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)  # this header has a comparison that Cap'n Proto lacks there
-  set_source_files_properties(${schema_sources} PROPERTIES
-    COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/src/capnp_values.h")
-endif()
+# This header has a comparison that Cap'n Proto lacks.
+set_source_files_properties(${schema_sources} PROPERTIES
+  COMPILE_OPTIONS "-include;${CMAKE_CURRENT_SOURCE_DIR}/src/capnp_values.h")
 
 # The headers that need no library, for the runtime.
 add_library(reel_records INTERFACE)
@@ -33,5 +32,5 @@ reel_library(format
   src/table_section.cpp)
 target_include_directories(reel_format SYSTEM PRIVATE ${CAPNPC_OUTPUT_DIR})
 target_link_libraries(reel_format
-  PUBLIC fmt::fmt tl::expected
+  PUBLIC fmt::fmt
   PRIVATE CapnProto::capnp PkgConfig::libelf PkgConfig::lz4 PkgConfig::xxhash)

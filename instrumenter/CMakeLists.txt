@@ -1,6 +1,6 @@
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 # Linked statically, since loading the shared libraries takes as long as Clang needs for a small file.
-set(clang_libraries Tooling Frontend Driver Parse Serialization Sema APINotes Edit Analysis ASTMatchers AST Lex Basic Support)
+set(clang_libraries Tooling Frontend Driver Options Parse Serialization Sema APINotes Edit AnalysisLifetimeSafety Analysis ASTMatchers AST Lex Basic Support)
 list(TRANSFORM clang_libraries REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
 llvm_map_components_to_libnames(llvm_libraries frontenddriver frontendhlsl frontendopenmp option windowsdriver)
 find_package(tomlplusplus REQUIRED)

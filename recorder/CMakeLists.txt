@@ -72,3 +72,4 @@ reel_library(recorder
   collector/table_store.cpp)
 target_include_directories(reel_recorder PRIVATE .)
 target_link_libraries(reel_recorder PUBLIC reel::format PRIVATE Threads::Threads)
+reel_precompile(reel_recorder <thread>)

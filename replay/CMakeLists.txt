@@ -26,6 +26,7 @@ reel_library(replay
   src/memory/snapshot.cpp
   src/named_events.cpp
   src/output.cpp
+  src/overview.cpp
   src/range_set.cpp
   src/recording.cpp
   src/similar_names.cpp
@@ -33,6 +34,7 @@ reel_library(replay
   src/stepping.cpp
   src/thread_stack.cpp
   src/trail/accesses.cpp
+  src/trail/call_story.cpp
   src/trail/history.cpp
   src/trail/inputs.cpp
   src/trail/local.cpp
@@ -57,3 +59,4 @@ reel_library(replay
 set_source_files_properties(src/decode/handlers.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 target_include_directories(reel_replay PRIVATE src)
 target_link_libraries(reel_replay PUBLIC reel::format PRIVATE Threads::Threads)
+reel_precompile(reel_replay <deque> <list> <set> <thread>)

@@ -25,12 +25,15 @@ reel_program(unit_tests
   unit/secrets_test.cpp)
 target_include_directories(unit_tests PRIVATE ${PROJECT_SOURCE_DIR}/replay/src)
 target_link_libraries(unit_tests PRIVATE reel_test_support GTest::gtest_main)
+reel_precompile(unit_tests <gmock/gmock.h>)
 add_test(NAME unit COMMAND unit_tests)
 set_tests_properties(unit PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
-reel_program(viewer_tests unit/viewer_test.cpp)
+reel_program(viewer_tests unit/viewer_hunts_test.cpp unit/viewer_test.cpp unit/window_driver.cpp)
+target_include_directories(viewer_tests PRIVATE ${PROJECT_SOURCE_DIR}/viewer/src)
+reel_precompile(viewer_tests <gmock/gmock.h> <QAbstractItemView> <QTest>)
 target_link_libraries(viewer_tests PRIVATE reel_test_support reel::viewer_widgets Qt6::Test)
-add_test(NAME viewer COMMAND xvfb-run --auto-servernum $<TARGET_FILE:viewer_tests>)
+add_test(NAME viewer COMMAND xvfb-run --auto-servernum "--server-args=-screen 0 1920x1080x24" $<TARGET_FILE:viewer_tests>)
 
 reel_program(duktape_tests unit/duktape_test.cpp unit/gdb_test.cpp)
 target_include_directories(duktape_tests PRIVATE ${PROJECT_SOURCE_DIR}/replay/src)

@@ -17,8 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("REEL_BIN", ROOT / "build/bin"))
 REEL, REEL_CC, REEL_CXX = BIN / "reel", BIN / "reel-cc", BIN / "reel-c++"
 SERVICE = (ROOT / "tests/programs/service.c").read_text()
-COMPILERS = ("gcc", "clang-19")
-CXX_OF = {"gcc": "g++", "clang-19": "clang++-19"}
+COMPILERS = ("gcc", "clang-22")
+CXX_OF = {"gcc": "g++", "clang-22": "clang++-22"}
 
 
 @dataclass
@@ -103,7 +103,7 @@ class ReelTest(unittest.TestCase):
         self.dump = self.folder / "run.reel"
         self.dumps = self.folder / "dumps"
         self.rings = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/dev/shm")))
-        self.enterContext(mock.patch.dict(os.environ, REEL_RING_DIR=str(self.rings)))
+        self.enterContext(mock.patch.dict(os.environ, REEL_RING_DIR=str(self.rings), XDG_CONFIG_HOME=str(self.folder / ".config")))
 
     def write(self, name, text):
         path = self.folder / name

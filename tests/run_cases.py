@@ -60,7 +60,7 @@ def answer_faults(case, dump):
 def faults(case, cc, level, folder):
     text = case.read_text()
     is_cxx = case.suffix == ".cpp"
-    flags = ["-std=c++20" if is_cxx else "-std=gnu17", level, "-Wall", "-Wextra", "-Werror", "-pthread", case,
+    flags = ["-std=c++20" if is_cxx else "-std=gnu23", level, "-Wall", "-Wextra", "-Werror", "-pthread", case,
              *setting(text, "flags"), "-lm", "-o"]
     audit = "1" if (cc == "gcc") == (level == "-O0") else "0"
     plain, hooked, dump = folder / "plain", folder / "hooked", folder / "run.reel"

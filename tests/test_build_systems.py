@@ -33,7 +33,7 @@ FILES = {
         }
     """,
     "CMakeLists.txt": """
-        cmake_minimum_required(VERSION 3.25)
+        cmake_minimum_required(VERSION 4.4)
         project(Shelf C CXX)
         add_library(shelf shelf.cpp twice.c)
         add_executable(program main.cpp)
@@ -132,7 +132,7 @@ class BuildSystems(ReelTest):
 
     def test_inputs_after_two_dashes(self):
         succeed(REEL_CC, "-c", "twice.c", cwd=self.folder)
-        succeed(REEL_CXX, "-o", "program", "--", "main.cpp", "shelf.cpp", "twice.o", cwd=self.folder, REEL_CXX="clang++-19")
+        succeed(REEL_CXX, "-o", "program", "--", "main.cpp", "shelf.cpp", "twice.o", cwd=self.folder, REEL_CXX="clang++-22")
         self.assert_records("./program")
 
     def test_a_c_driver_that_is_given_libstdcxx(self):

@@ -84,7 +84,7 @@ class ControlTest(ReelTest):
             self.assert_verifies()
 
     def test_the_header_is_nothing_without_the_wrapper(self):
-        for name, compiler in (("main.c", "gcc"), ("main.cpp", CXX_OF["clang-19"])):
+        for name, compiler in (("main.c", "gcc"), ("main.cpp", CXX_OF["clang-22"])):
             succeed(compiler, "-Wall", "-Wextra", "-Werror", "-c", "-I", ROOT / "recorder/include", self.write(name, SERVICE),
                     cwd=self.folder)
             self.assertNotIn("reel", succeed("nm", self.folder / "main.o"))

@@ -3,17 +3,6 @@
 #include "output.h"
 
 namespace reel::cli {
-namespace {
-
-std::string durationText(std::uint64_t ns) {
-  const auto time = static_cast<double>(ns);
-  return ns < 1000          ? fmt::format("{}ns", ns)
-         : ns < 999'500     ? fmt::format("{:.3g}us", time / 1e3)
-         : ns < 999'500'000 ? fmt::format("{:.3g}ms", time / 1e6)
-                            : fmt::format("{:.2f}s", time / 1e9);
-}
-
-}  // namespace
 
 Result<int> runCalls(const Query& query, const CallFilter& filter) {
   const auto slowerThanNs = filter.slowerThan.empty() ? 0 : replay::durationNsIn(filter.slowerThan);
@@ -39,7 +28,8 @@ Result<int> runCalls(const Query& query, const CallFilter& filter) {
                       {"end_step", call.end.step}});
       rows.add(row);
     } else {
-      rows.addText(fmt::format("@{:<{}} {:>7}{}  {:{}}{}{}{}{}", call.moment.step, width, durationText(call.durationNs),
+      rows.addText(fmt::format("@{:<{}} {:>7}{}  {:{}}{}{}{}{}", call.moment.step, width,
+                               replay::formatDuration(call.durationNs),
                                hasThreads ? fmt::format("  thread {}", call.thread) : "", "", 2 * call.depth, call.text,
                                call.result.empty() ? "" : " = " + call.result,
                                call.isUnrecorded ? "  [unrecorded]" : "", call.hasReturned ? "" : "  [no return]"));

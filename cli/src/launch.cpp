@@ -30,7 +30,7 @@ Result<int> runView(const Query& query, const std::string& screenshot) {
   std::vector<std::string> words{"--at=" + query.at, "--screenshot=" + screenshot};
   if (query.pid) words.push_back(fmt::format("--pid={}", *query.pid));
   for (const auto& place : query.symbols) words.push_back("--symbols=" + place.string());
-  words.insert(words.end(), {"--", query.dump});
+  if (!query.dump.empty()) words.insert(words.end(), {"--", query.dump});
   return become("reel-view", "viewer", std::move(words));
 }
 

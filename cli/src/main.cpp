@@ -24,7 +24,7 @@ class CommandLine {
     wrap->add_option("command", words_, "The compiler and its arguments")->required();
 
     CLI::App* view = addQuery("view", "Open a dump in the viewer", [this] { return runView(query_, text_); }, false);
-    addMoment(view);
+    addMoment(view)->get_option("dump")->required(false);
     view->add_option("--screenshot", text_, "Save the loaded window, and exit")->type_name("PNG");
 
     addLimit(addQuery("info", "Show the program, its end, threads, gaps and functions without hooks",

@@ -47,7 +47,7 @@ Result<int> runNext(const Query& query, const Target& target, bool isBackward) {
   const auto moment = !target.hit.empty()
                           ? replay::hitsOf(*visited->recording, target.hit).and_then(nextHit)
                           : objectOf(query, visited->state, target.read + target.write).and_then(nextUse);
-  return moment.map([&](replay::Moment found) { return arrive(query, *visited->recording, found); });
+  return moment.transform([&](replay::Moment found) { return arrive(query, *visited->recording, found); });
 }
 
 }  // namespace reel::cli

@@ -46,7 +46,7 @@ Result<Visited> visit(const Query& query, const IsExact& isExact) {
 }
 
 Result<replay::Value> objectOf(const Query& query, const replay::State& state, const std::string& expression) {
-  return state.evaluate(expression, query.frame).map_error([&](Error error) {
+  return state.evaluate(expression, query.frame).transform_error([&](Error error) {
     return Error{error.kind, fmt::format("{}: {}", printable(expression), error.message)};
   });
 }

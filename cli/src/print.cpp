@@ -81,7 +81,7 @@ Result<int> runPrint(const Query& query, const std::vector<std::string>& express
     if (expressions.empty())
       return state.depth() != 0 && std::ranges::all_of(everythingInScope(state, frame), isExact, &NamedValue::value);
     return state.depth() != 0 && std::ranges::all_of(expressions, [&](const std::string& expression) {
-             return state.evaluate(expression, frame).map(isExact).value_or(false);
+             return state.evaluate(expression, frame).transform(isExact).value_or(false);
            });
   });
   if (!visited) return failure(visited);

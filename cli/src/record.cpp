@@ -140,7 +140,7 @@ Result<int> runRecord(RecordOptions options) {
   const auto outcome = recorder::record(options);
   if (outcome && outcome->hasDump && !isNamed && isatty(STDERR_FILENO) != 0)
     warn("the dump is " + options.dump.string());
-  return outcome.map(&recorder::Outcome::status);
+  return outcome.transform([](const recorder::Outcome& ended) { return ended.status; });
 }
 
 Result<int> runCollect(const std::string& program) {
@@ -159,7 +159,7 @@ Result<int> runCollect(const std::string& program) {
 }
 
 Result<int> runRecover(const std::string& folder) {
-  return recorder::recover(folder, warn).map([](const std::vector<std::filesystem::path>& dumps) {
+  return recorder::recover(folder, warn).transform([](const std::vector<std::filesystem::path>& dumps) {
     for (const std::filesystem::path& dump : dumps) fmt::print("{}\n", dump.string());
     return kDone;
   });

@@ -3,12 +3,10 @@
 
 #include <kj/string.h>
 
-#if defined(__clang__) && __cpp_impl_three_way_comparison
 namespace kj {
-/// Cap'n Proto 0.9 counts on C++20 to turn this comparison round, which Clang does not do.
+/// Cap'n Proto 0.9 counts on the compiler to turn this comparison round, which its own != forbids.
 inline bool operator==(const char* a, const StringPtr& b) { return b.operator==(a); }
 }  // namespace kj
-#endif
 
 #include <capnp/serialize.h>
 

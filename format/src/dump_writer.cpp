@@ -33,7 +33,7 @@ Result<std::unique_ptr<DumpWriter>> DumpWriter::create(const std::filesystem::pa
   const int descriptor = isDevice ? ::open(path.c_str(), O_WRONLY | O_CLOEXEC) : ::mkostemp(draft.data(), O_CLOEXEC);
   if (descriptor < 0) return cannotWrite(path, errno);
   std::unique_ptr<DumpWriter> writer(new DumpWriter(target, draft, descriptor, mostBytes));
-  return writer->status().map([&] { return std::move(writer); });
+  return writer->status().transform([&] { return std::move(writer); });
 }
 
 DumpWriter::DumpWriter(std::filesystem::path path, std::string draft, int descriptor,

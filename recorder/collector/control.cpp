@@ -75,7 +75,7 @@ Result<Answer> control(std::uint32_t pid, Order order, const std::string& text) 
   Reply reply;
   Answer answer;
   if (!receive(socket, reply, answer.dump)) return noAnswer("the collector of process {} has ended", pid);
-  if (reply.errorKind != 0) return tl::unexpected(Error{static_cast<Error::Kind>(reply.errorKind), answer.dump});
+  if (reply.errorKind != 0) return std::unexpected(Error{static_cast<Error::Kind>(reply.errorKind), answer.dump});
   answer.status = reply.status;
   return answer;
 }

@@ -159,7 +159,10 @@ void FlightRecorder::write(format::DumpWriter& dump, const Cut& cut, const Snaps
     if (fits(entry.bytes.lz4.size() + 2 * sizeof(std::uint64_t) * entry.parts.size()))
       dump.append({process_.index, entry});
   }
-  for (const format::SampleEntry& sample : (std::scoped_lock(samplesMutex_), std::deque(samples_))) {
+  std::unique_lock lock(samplesMutex_);
+  const std::deque samples(samples_);
+  lock.unlock();
+  for (const format::SampleEntry& sample : samples) {
     if (fits(sizeof sample + sample.threads.size() * sizeof sample.threads[0])) dump.append({process_.index, sample});
   }
 }

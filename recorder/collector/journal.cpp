@@ -21,7 +21,7 @@ bool isDropped(const Entry& entry) { return std::holds_alternative<DroppedEntry>
 
 Result<std::unique_ptr<Journal>> Journal::create(const std::filesystem::path& path,
                                                  std::optional<std::uint64_t> mostBytes) {
-  return DumpWriter::create(path, mostBytes).map([&](std::unique_ptr<DumpWriter> writer) {
+  return DumpWriter::create(path, mostBytes).transform([&](std::unique_ptr<DumpWriter> writer) {
     return std::unique_ptr<Journal>(new Journal(path, std::move(writer)));
   });
 }

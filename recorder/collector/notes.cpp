@@ -69,7 +69,7 @@ Result<void> NoteTaker::takeImage(const fs::path& file, const std::string& name,
   if (image.isStripped && !needsNames) return {};
   if (image.isStripped && !(elf = findSymbols(image, options.symbols)))
     return badInput("no option can name its functions, since {}", elf.error().message);
-  return format::tablesInSection(elf->tableSection).map([&](const std::vector<format::TableEntry>& tables) {
+  return format::tablesInSection(elf->tableSection).transform([&](const std::vector<format::TableEntry>& tables) {
     for (const format::TableEntry& table : tables) loader_->tables.add(table, !image.isStripped);
   });
 }

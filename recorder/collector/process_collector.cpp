@@ -241,7 +241,7 @@ Status ProcessCollector::status() const {
 
 Result<Answer> ProcessCollector::obey(const Request& request) {
   if (request.order == Order::On || request.order == Order::Off) {
-    return switchboard_.hold(request.text, request.order == Order::Off).map([this](std::uint32_t matched) {
+    return switchboard_.hold(request.text, request.order == Order::Off).transform([this](std::uint32_t matched) {
       Answer answer{status()};
       answer.status.matched = matched;
       return answer;
@@ -251,7 +251,7 @@ Result<Answer> ProcessCollector::obey(const Request& request) {
   if (!flight_)
     return noAnswer("process {} has no ring: all of its run goes to {}", pid_, shared_.options.dump.string());
   return flight_->dump(request.text.empty() ? "reel ctl" : "reel ctl: " + request.text)
-      .map([this](const std::filesystem::path& path) { return Answer{status(), path}; });
+      .transform([this](const std::filesystem::path& path) { return Answer{status(), path}; });
 }
 
 }  // namespace reel::recorder

@@ -90,7 +90,7 @@ Result<std::vector<fs::path>> recover(const fs::path& folder, const Warn& warn) 
       }
     }
   }
-  if (error && saved.empty()) return tl::unexpected(*error);
+  if (error && saved.empty()) return std::unexpected(*error);
   if (error) warn(error->message);
   if (saved.empty()) return noAnswer("no ring of this user's has outlived its collector");
   return saved;

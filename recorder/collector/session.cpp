@@ -79,7 +79,7 @@ class Session {
     listener_ = Descriptor(listenAt(SessionAddress(name)));
     if (!listener_) return badInput("cannot make a socket: {}", lastError());
     const std::string session = std::string(name.begin(), name.end()).append(secret_.begin(), secret_.end());
-    return launch(options_.command, session, takeSignals()).map([this](pid_t child) { child_ = child; });
+    return launch(options_.command, session, takeSignals()).transform([this](pid_t child) { child_ = child; });
   }
 
   Result<void> adoptProgram() {
@@ -302,7 +302,7 @@ Result<Outcome> runSession(const RecordOptions& options, bool launches) {
   if (!session.hasRecorded() && status && launches)
     options.warn(fmt::format("nothing was recorded: neither {} nor anything that it ran was built with reel-cc",
                              options.command.front()));
-  return status.map([&](int code) { return Outcome{code, session.hasRecorded() && *dump}; });
+  return status.transform([&](int code) { return Outcome{code, session.hasRecorded() && *dump}; });
 }
 
 }  // namespace

@@ -123,7 +123,8 @@ class CallGatherer {
     const bool isEntry = act.kind == Act::Kind::Enter;
     dropFrom(act, act.at.depth, !isEntry);
     if (!open_.empty() && open_.back().call) open_.back().call->node.hasCalls = true;
-    if (open_.size() >= options_.levels) return nullptr;
+    const std::uint32_t nesting = 2 * act.at.depth + (isEntry ? 0 : 1);
+    if (open_.size() >= options_.levels || nesting <= options_.inside) return nullptr;
     const bool isWanted = !isFull() && (isEntry && !options_.function.empty()
                                             ? std::ranges::binary_search(counters_, act.function->entryCounter)
                                             : matchesName(options_.function, name));
@@ -135,6 +136,7 @@ class CallGatherer {
     if (isWanted && moment >= options_.from && moment <= options_.to && index_.instantAt(chunk_, act.at)) {
       open.call = std::make_unique<Call>(CallNode{.moment = moment,
                                                   .thread = index_.entryOf(chunk_).thread,
+                                                  .nesting = nesting,
                                                   .depth = static_cast<std::uint32_t>(open_.size()),
                                                   .name = name,
                                                   .isUnrecorded = !isEntry},
@@ -236,11 +238,9 @@ Result<CallPage> listCalls(const Recording& recording, const CallOptions& option
   Index& index = *recording.engine().index;
   std::vector<Call> calls;
   CallGatherer gatherer(recording, options, calls);
-  if (!gatherer.matchesAny()) {
-    std::vector<std::string_view> names;
-    for (const Function& function : recording.engine().program->functions()) names.push_back(function.table->name);
-    return noAnswer("the recording has no function '{}'{}", options.function, suggestion(options.function, names));
-  }
+  if (!gatherer.matchesAny())
+    return noAnswer("the recording has no function '{}'{}", options.function,
+                    suggestion(options.function, recording.functionNames()));
   const bool isFiltered = !options.function.empty() || options.slowerThanNs != 0;
   const std::uint32_t own =
       index.entryOf(index.segments()[index.timeline().segmentOfStep(options.from.step)].chunk).stream;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 
 #include "engine.h"
 
@@ -17,7 +18,7 @@ Result<std::unique_ptr<Engine>> openEngine(const std::filesystem::path& path, co
   const auto inFile = [&](Error error) {
     if (error.kind == Error::Kind::BadInput)
       error.message = fmt::format("cannot open {}: {}", path.string(), error.message);
-    return tl::unexpected(std::move(error));
+    return std::unexpected(std::move(error));
   };
   if (const auto added = engine->dump->addSymbols(options.symbols); !added) return inFile(added.error());
   auto entries = entriesOfProcess(*engine->dump, options.pid);
@@ -83,7 +84,7 @@ std::uint64_t windowStartNs(const Engine& engine) {
 }  // namespace
 
 Result<std::unique_ptr<Recording>> Recording::open(const std::filesystem::path& dump, const OpenOptions& options) {
-  return openEngine(dump, options).map([](std::unique_ptr<Engine> engine) {
+  return openEngine(dump, options).transform([](std::unique_ptr<Engine> engine) {
     return std::unique_ptr<Recording>(new Recording(std::move(engine)));
   });
 }
@@ -126,6 +127,12 @@ std::vector<const Source*> Recording::sources() const {
   std::vector<const Source*> sources;
   for (const auto& [key, source] : engine_->program->sources()) sources.push_back(&source);
   return sources;
+}
+
+std::vector<std::string_view> Recording::functionNames() const {
+  std::set<std::string_view> names;
+  for (const Function& function : engine_->program->functions()) names.insert(function.table->name);
+  return {names.begin(), names.end()};
 }
 
 std::string_view Recording::shortNameOf(const Source& source) const {
@@ -204,6 +211,14 @@ std::string Summary::ending() const {
   std::string text = name != nullptr ? fmt::format("SIG{} ({})", name, sigdescr_np(static_cast<int>(end->signal)))
                                      : fmt::format("signal {}", end->signal);
   return end->address ? fmt::format("{} at address {:#x}", text, *end->address) : text;
+}
+
+std::string formatDuration(std::uint64_t ns) {
+  const auto time = static_cast<double>(ns);
+  return ns < 1000          ? fmt::format("{}ns", ns)
+         : ns < 999'500     ? fmt::format("{:.3g}us", time / 1e3)
+         : ns < 999'500'000 ? fmt::format("{:.3g}ms", time / 1e6)
+                            : fmt::format("{:.2f}s", time / 1e9);
 }
 
 std::string formatTime(std::uint64_t timeNs) {

@@ -6,6 +6,7 @@
 
 #include "state_parts.h"
 #include "values/children.h"
+#include "values/contents.h"
 #include "values/expression.h"
 #include "values/printer.h"
 
@@ -70,6 +71,24 @@ Shown State::show(const Value& value, std::size_t most) const { return replay::s
 std::optional<Value> State::pointee(const Value& value) const {
   if (!value.type->isPointer() || value.type->target->isText || childCount(value) == 0) return std::nullopt;
   return parts_->view.dereference(value);
+}
+
+Result<std::pair<std::uint64_t, std::uint64_t>> State::placeOf(const Value& value) const {
+  View& view = parts_->view;
+  const auto contents = contentsOf(view, value);
+  const bool isText = contents && contents->form == Contents::Form::Text;
+  const bool isVector = contents && value.type->templateName == "std::vector" && contents->count != 0;
+  const Value object = isText                    ? view.dereference(contents->inner)
+                       : isVector                ? contents->element(0)
+                       : value.type->isPointer() ? view.dereference(value)
+                                                 : value;
+  if (!hasValue(object.mark.certainty)) return noAnswer("the way to it is {}", nameOf(object.mark.certainty));
+  if (!object.address) return noAnswer("it has no address: the program never took one");
+  return std::pair(*object.address, object.size() * (isText || isVector ? contents->count : 1));
+}
+
+std::vector<Byte> State::bytesAt(std::uint64_t address, std::uint64_t size) const {
+  return parts_->view.bytesOf({.address = address}, 0, size);
 }
 
 std::uint64_t State::childCount(const Value& value) const { return childCountOf(parts_->view, value); }

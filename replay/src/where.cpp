@@ -74,8 +74,7 @@ Result<Hits> hitsOfLine(const Recording& recording, std::string_view file, std::
 Result<Hits> hitsOfFunction(const Recording& recording, std::string_view name) {
   Hits hits = Hits::ofFunction(recording, name);
   if (hits.count() != 0) return hits;
-  std::vector<std::string_view> names;
-  for (const Function& function : recording.engine().program->functions()) names.push_back(function.table->name);
+  const std::vector<std::string_view> names = recording.functionNames();
   if (std::ranges::any_of(names, [&](std::string_view known) { return isNamedBy(known, name); }))
     return noAnswer("no call of '{}' was recorded", name);
   return noAnswer("the recording has no function '{}'{}", name, suggestion(name, names));

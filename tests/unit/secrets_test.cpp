@@ -151,7 +151,7 @@ class Secrets : public testing::TestWithParam<const char*> {
   void build(const std::string& file, std::string_view source) const {
     workshop.write(file, source);
     workshop.shell(fmt::format("REEL_CC={0} REEL_CXX={1} reel-{2} -O2 -w {3} -o program", GetParam(),
-                               GetParam() == std::string("gcc") ? "g++" : "clang++-19",
+                               GetParam() == std::string("gcc") ? "g++" : "clang++-22",
                                file.ends_with(".c") ? "cc" : "c++", file));
   }
 
@@ -208,7 +208,7 @@ int main(void) { return fread(key, 1, 24, fopen("variable", "r")) != 24 + 0 * pe
   EXPECT_THAT(kindsFound(), testing::IsEmpty());
 }
 
-INSTANTIATE_TEST_SUITE_P(Under, Secrets, testing::Values("gcc", "clang-19"));
+INSTANTIATE_TEST_SUITE_P(Under, Secrets, testing::Values("gcc", "clang-22"));
 
 }  // namespace
 }  // namespace reel::test

@@ -299,7 +299,9 @@ void FunctionRewriter::declareVariable(const VarDecl& variable, Span declarator,
   initializing_.push_back(&local);
   const llvm::SaveAndRestore hiding(hidesResults_, hidesResults_ || unit_.secrets().isSecret(&variable));
   Value initial{.type = variable.getType()};
-  if (initializer != nullptr && !types_.wordsOf(variable.getType()).empty() && !isa<InitListExpr>(initializer)) {
+  if (variable.isConstexpr()) {
+    initial.text = variable.getNameAsString();  // its initialiser must stay a constant
+  } else if (initializer != nullptr && !types_.wordsOf(variable.getType()).empty() && !isa<InitListExpr>(initializer)) {
     const std::string text = enclosed([&] { return (initial = value(initializer)).text; });
     initial.text = variable.getNameAsString();
     edits.push_back({source_.spanOf(initializer->getSourceRange()), text});

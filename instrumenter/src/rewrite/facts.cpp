@@ -54,7 +54,7 @@ bool pointsToWritable(QualType type) {
 }
 
 bool writesMemory(const GCCAsmStmt& node) {
-  return !node.getAsmString()->getString().trim().empty() &&
+  return !llvm::StringRef(node.getAsmString()).trim().empty() &&
          llvm::any_of(llvm::seq(node.getNumClobbers()), [&](unsigned i) { return node.getClobber(i) == "memory"; });
 }
 
@@ -93,6 +93,8 @@ bool isUnevaluated(const Stmt& node) {
   return isa<UnaryExprOrTypeTraitExpr, CXXNoexceptExpr, ConstantExpr, RequiresExpr, ConceptSpecializationExpr,
              OffsetOfExpr, SubstNonTypeTemplateParmExpr, TypeTraitExpr, PredefinedExpr>(node);
 }
+
+const Stmt* runTimeBranchOf(const IfStmt& node) { return node.isNegatedConsteval() ? node.getThen() : node.getElse(); }
 
 std::string qualifiedNameOf(const NamedDecl& declaration) {
   const auto* record = dyn_cast<CXXRecordDecl>(&declaration);

@@ -27,6 +27,8 @@ bool isHarmlessToKeep(const clang::VarDecl& variable);
 std::vector<const clang::Expr*> operandsOf(const clang::Expr& call);
 /// Whether the compiler evaluates none of the node's operands at run time.
 bool isUnevaluated(const clang::Stmt& node);
+/// The branch of an `if consteval` that runs at run time; it may be null.
+const clang::Stmt* runTimeBranchOf(const clang::IfStmt& node);
 /// With its namespaces, classes and enclosing functions, and without template arguments.
 std::string qualifiedNameOf(const clang::NamedDecl& declaration);
 

@@ -377,7 +377,7 @@ void Flows::call(const Expr& node) {
                                                        : nullptr;
   const std::vector<const Expr*> all = operandsOf(node);
   const bool isLibrary = isa<AtomicExpr>(node) || (callee != nullptr && unit_.isLibraryFunction(*callee));
-  const bool isMethod = isa_and_nonnull<CXXMethodDecl>(callee) && cast<CXXMethodDecl>(callee)->isInstance();
+  const auto* method = dyn_cast_or_null<CXXMethodDecl>(callee);
   const auto* op = dyn_cast<CXXOperatorCallExpr>(&node);
   if (op != nullptr && callee != nullptr && (isLibrary || callee->isDefaulted())) {
     if (op->isAssignmentOp())
@@ -388,7 +388,8 @@ void Flows::call(const Expr& node) {
   // std::function calls what it holds.
   const bool forwards = isLibrary && op != nullptr && op->getOperator() == OO_Call &&
                         qualifiedNameOf(*callee) == "std::function::operator()";
-  const bool hasObject = construction == nullptr && (isMethod || isa<CXXMemberCallExpr>(node));
+  const bool hasObject =
+      isa<CXXMemberCallExpr>(node) || (op != nullptr && method != nullptr && !method->isExplicitObjectMemberFunction());
   const std::string name = callee != nullptr && !forwards ? qualifiedNameOf(*callee)
                            : isa<AtomicExpr>(node)        ? "atomic"
                                                           : "";

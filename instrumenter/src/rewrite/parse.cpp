@@ -3,9 +3,12 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Tooling/Tooling.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/VirtualFileSystem.h>
+
+#include <functional>
 
 namespace reel::instrumenter {
 
@@ -19,7 +22,7 @@ constexpr llvm::StringLiteral kGccPrelude =
 
 /// gcc's intrinsics call builtins that Clang lacks, or has with other types. The headers cast each result, so a
 /// stand-in that returns something of that size will do.
-std::string vectorBuiltinsIn(llvm::StringRef text, bool isCxx) {
+std::string vectorBuiltinsIn(llvm::StringRef text) {
   constexpr llvm::StringLiteral kPrefix = "__builtin_ia32_";
   llvm::StringMap<llvm::StringRef> casts;
   for (std::size_t at = text.find(kPrefix); at != llvm::StringRef::npos; at = text.find(kPrefix, at + 1)) {
@@ -34,25 +37,45 @@ std::string vectorBuiltinsIn(llvm::StringRef text, bool isCxx) {
     llvm::StringRef type = cast;
     const bool isVector = type.consume_front("__m") && !type.consumeInteger(10, bits);
     if (cast.starts_with("__v")) continue;  // its size is not in its name
-    declarations += fmt::format("#define {0} {0}_reel\ntypedef {1} {0}_result;\n{0}_result {0}({2});\n", name.str(),
-                                isVector ? fmt::format("long __attribute__((__vector_size__({})))", bits / 8) : "long",
-                                isCxx ? "..." : "");
+    declarations +=
+        fmt::format("#define {0} {0}_reel\ntypedef {1} {0}_result;\n{0}_result {0}(__reel_any);\n", name.str(),
+                    isVector ? fmt::format("long __attribute__((__vector_size__({})))", bits / 8) : "long");
   }
   return declarations;
 }
 
 /// Patches what no macro can cure, and keeps all offsets.
-std::string withoutGccForms(std::string text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kPatches{{
-      {"typedef _Atomic struct", "typedef struct"},  // atomic_flag, which Clang could not initialise with braces
+std::string withoutGccForms(std::string text, bool isCxx) {
+  using Patches = std::vector<std::pair<std::string_view, std::string_view>>;
+  // atomic_flag, which Clang could not initialise with braces
+  const Patches ofC{{"typedef _Atomic struct", "typedef struct"}};
+  const Patches ofCxx{
       {"_Index_tuple<__integer_pack(_Num)...>", "__reel_indices<_Index_tuple,_Num>"},
       {"integer_sequence<_Tp, __integer_pack(_Num)...>", "__make_integer_seq<integer_sequence,_Tp,_Num>"},
-  }};
-  for (const auto& [form, patch] : kPatches) {
-    if (const std::size_t at = text.find(form); at != std::string::npos)
-      text.replace(at, form.size(), fmt::format("{:{}}", patch, form.size()));
+      {"__decltype(0.0bf16)", "__bf16"},
+      {"decltype(0.0bf16)", "__bf16"},
+      {"__complex__ _Float32", "__reel_complex32"},
+      {"__complex__ _Float64", "__reel_complex64"},
+      {"__complex__ _Float128", "_Complex __float128"},
+  };
+  for (const auto& [form, patch] : isCxx ? ofCxx : ofC) {
+    const std::boyer_moore_horspool_searcher search(form.begin(), form.end());
+    for (auto at = text.begin(); (at = std::search(at, text.end(), search)) != text.end();)
+      std::ranges::copy(fmt::format("{:{}}", patch, form.size()), at);
   }
   return text;
+}
+
+/// gcc takes an explicit object parameter in any C++, and std::bind has one. Clang's switch for it is that of all
+/// C++23, so it is on only from such a `this` to the end of its declarator.
+void allowExplicitObjects(CompilerInstance& compiler) {
+  compiler.getPreprocessor().setTokenWatcher(
+      [&language = compiler.getLangOpts(), last = tok::unknown](const clang::Token& token) mutable {
+        if (last == tok::l_brace || last == tok::semi) language.CPlusPlus23 = 0;
+        if (last == tok::kw_this && token.isOneOf(tok::identifier, tok::kw_auto, tok::kw_const))
+          language.CPlusPlus23 = 1;
+        last = token.getKind();
+      });
 }
 
 using Use = llvm::function_ref<void(ASTContext&, const std::vector<ParseError>&)>;
@@ -81,7 +104,8 @@ class Consumer : public ASTConsumer {
 class Action : public ASTFrontendAction {
  public:
   explicit Action(std::function<void(ASTContext&)> use) : use_(std::move(use)) {}
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/, llvm::StringRef /*file*/) override {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, llvm::StringRef /*file*/) override {
+    if (compiler.getLangOpts().CPlusPlus && !compiler.getLangOpts().CPlusPlus23) allowExplicitObjects(compiler);
     return std::make_unique<Consumer>(use_);
   }
 
@@ -93,10 +117,9 @@ class Action : public ASTFrontendAction {
 
 bool parse(const std::string& text, const RewriteOptions& options, Use use) {
   const auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
-  const std::string parsed = options.compiler == Compiler::Gcc ? withoutGccForms(text) : text;
+  const std::string parsed = options.compiler == Compiler::Gcc ? withoutGccForms(text, options.isCxx) : text;
   files->addFile("/unit.c", 0, llvm::MemoryBuffer::getMemBuffer(parsed));
-  const std::string prelude =
-      options.compiler == Compiler::Gcc ? kGccPrelude.str() + vectorBuiltinsIn(text, options.isCxx) : "";
+  const std::string prelude = options.compiler == Compiler::Gcc ? kGccPrelude.str() + vectorBuiltinsIn(text) : "";
   files->addFile("/prelude.h", 0, llvm::MemoryBuffer::getMemBuffer(prelude));
   // The real compiler has accepted the text, so what Clang only frowns upon is no error here.
   std::vector<std::string> command{"clang",

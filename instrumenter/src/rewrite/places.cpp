@@ -91,7 +91,7 @@ Place FunctionRewriter::memberPlace(const MemberExpr* node) {
   result.skipped += static_cast<std::int64_t>(bitOffset / 8);
   if (field->isBitField()) {
     result.part = "." + field->getNameAsString();
-    result.partBytes = (bitOffset % 8 + field->getBitWidthValue(ast_) + 7) / 8;
+    result.partBytes = (bitOffset % 8 + field->getBitWidthValue() + 7) / 8;
     result.bitField = field;
   } else if (!field->isAnonymousStructOrUnion()) {
     result.object += "." + field->getNameAsString();

@@ -103,7 +103,7 @@ void Secrets::addParts(QualType type, std::uint64_t offset, std::vector<Part>& p
     if (!isSecret(field)) {
       addParts(field->getType(), offset + bit / 8, parts);
     } else {
-      parts.push_back({offset + bit / 8, field->isBitField() ? (bit % 8 + field->getBitWidthValue(ast_) + 7) / 8
+      parts.push_back({offset + bit / 8, field->isBitField() ? (bit % 8 + field->getBitWidthValue() + 7) / 8
                                                              : bytesOf(field->getType())});
     }
   }

@@ -164,12 +164,15 @@ unsigned SourceText::statementEnd(unsigned offset) const {
   const std::string_view word = spelling(tokens.front());
   const unsigned next = tokens.front().span.end;
   if (word == "{") return past(offset, tok::l_brace, tok::r_brace);
+  if (word == "}") return offset;  // after a label at the end of a block
   if (word == "[" && wordAt(next) == "[") return statementEnd(past(offset, tok::l_square, tok::r_square));
   if (word == "for" || word == "while" || word == "switch") return statementEnd(past(next, tok::l_paren, tok::r_paren));
   if (word == "case" || (tokens.front().kind == tok::raw_identifier && wordAt(next) == ":"))
     return statementEnd(find(next, tok::colon).span.end);
   if (word == "if") {
-    const unsigned end = statementEnd(past(next, tok::l_paren, tok::r_paren));
+    const bool isConsteval = wordAt(next) != "(" && wordAt(next) != "constexpr";
+    const unsigned end =
+        isConsteval ? past(next, tok::l_brace, tok::r_brace) : statementEnd(past(next, tok::l_paren, tok::r_paren));
     return wordAt(end) == "else" ? statementEnd(tokensIn({end, UINT32_MAX}).front().span.end) : end;
   }
   if (word != "try") return find(word == "do" ? statementEnd(next) : offset, tok::semi).span.end;

@@ -102,7 +102,7 @@ void FunctionRewriter::statementsOf(const CompoundStmt* block, llvm::function_re
     const Span span = source_.spanOf(child->getBeginLoc().isValid() ? child->getSourceRange() : child->getEndLoc());
     passOver({next, span.begin}, child);
     next = span.end;
-    if (last && child == block->getStmtExprResult()) {
+    if (last && child == block->body_back()) {
       last(child);
     } else {
       statement(child);

@@ -42,8 +42,7 @@ void survey(const Stmt* node, BodyFacts& facts) {
                        return isa<VarDecl>(declaration) && cast<VarDecl>(declaration)->isStaticLocal();
                      });
   } else if (const auto* assembly = dyn_cast<GCCAsmStmt>(node)) {  // labels and directives
-    facts.isUnique =
-        facts.isUnique || assembly->getAsmString()->getString().find_first_of(":.") != llvm::StringRef::npos;
+    facts.isUnique = facts.isUnique || assembly->getAsmString().find_first_of(":.") != std::string::npos;
   }
   facts.isUnique = facts.isUnique || isa<SourceLocExpr, AddrLabelExpr>(node);
   for (const Stmt* child : node->children()) {
@@ -166,7 +165,7 @@ std::vector<Edit> withHooks(const FunctionDecl& function, Unit& unit) {
   std::map<unsigned, Edit> ownNames;
   if (form != Form::Guarded) findOwnNames(function.getBody(), function, unit, ownNames);
   source.setSubstitutions(std::move(ownNames));
-  const auto restore = llvm::make_scope_exit([&] { source.setSubstitutions({}); });
+  const auto restore = llvm::scope_exit([&] { source.setSubstitutions({}); });
 
   FunctionRewriter rewriter(unit, function);
   const std::string hooked = rewriter.body(form == Form::Guarded ? "" : toPlainBody(function, unit));

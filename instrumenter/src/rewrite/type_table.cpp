@@ -72,8 +72,8 @@ std::vector<Leaf> TypeTable::leavesOf(QualType type) const {
 }
 
 std::vector<Leaf> TypeTable::wordsOf(QualType type) const {
-  const auto shape = shapeOf(type);
-  return shape ? std::vector{Leaf{.shape = *shape}} : leavesOf(type);
+  if (const auto shape = shapeOf(type)) return {{.shape = *shape}};
+  return leavesOf(type);
 }
 
 format::TypeIndex TypeTable::indexOf(QualType type) {
@@ -146,7 +146,7 @@ void TypeTable::describeRecord(const clang::RecordDecl& record, format::Type& ty
   if (definition == nullptr || definition->isInvalidDecl() || definition->isDependentType()) return;
   const auto* asClass = llvm::dyn_cast<clang::CXXRecordDecl>(definition);
   // gcc has its own idea of which variables a default captures, and in which order.
-  if (isOpaque(ast_.getRecordType(definition)) ||
+  if (isOpaque(ast_.getCanonicalTagType(definition)) ||
       (asClass != nullptr && asClass->isLambda() && compiler_ == Compiler::Gcc &&
        asClass->getLambdaCaptureDefault() != clang::LCD_None)) {
     type.kind = TypeKind::Opaque;
@@ -164,7 +164,7 @@ void TypeTable::describeRecord(const clang::RecordDecl& record, format::Type& ty
     // The library's own names for its types would only fill the table.
     type.fields.push_back(
         {name, indexOf(name.starts_with("_M_") ? field->getType().getCanonicalType() : field->getType()),
-         layout.getFieldOffset(field->getFieldIndex()), field->isBitField() ? field->getBitWidthValue(ast_) : 0});
+         layout.getFieldOffset(field->getFieldIndex()), field->isBitField() ? field->getBitWidthValue() : 0});
   }
 }
 
@@ -187,7 +187,7 @@ void TypeTable::describeClass(const clang::CXXRecordDecl& record, format::Type& 
          .vtableOffset = static_cast<std::int32_t>(vtables.getVirtualBaseOffsetOffset(&record, part).getQuantity())});
   }
   type.hasVtable = record.isDynamicClass();
-  if (type.hasVtable) type.mangledName = mangledNameOf(ast_.getRecordType(&record));
+  if (type.hasVtable) type.mangledName = mangledNameOf(ast_.getCanonicalTagType(&record));
   const auto* instance = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(&record);
   if (instance == nullptr) return;
   type.templateName = qualifiedNameOf(record);

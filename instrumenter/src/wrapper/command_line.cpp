@@ -1,6 +1,6 @@
 #include "wrapper/command_line.h"
 
-#include <clang/Driver/Options.h>
+#include <clang/Options/Options.h>
 #include <llvm/Option/ArgList.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/Error.h>
@@ -10,7 +10,7 @@
 
 namespace reel::instrumenter {
 
-namespace options = clang::driver::options;
+namespace options = clang::options;
 using llvm::opt::Arg;
 using Role = CommandLine::Role;
 
@@ -97,7 +97,7 @@ CommandLine::CommandLine(const std::vector<std::string>& words, bool isCxxDriver
   }
   unsigned missingIndex = 0;
   unsigned missingCount = 0;
-  const llvm::opt::InputArgList parsed = clang::driver::getDriverOptTable().ParseArgs(
+  const llvm::opt::InputArgList parsed = clang::getDriverOptTable().ParseArgs(
       pointers, missingIndex, missingCount, llvm::opt::Visibility(options::ClangOption));
   const std::vector<const Arg*> list(parsed.begin(), parsed.end());
 

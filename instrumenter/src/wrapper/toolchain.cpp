@@ -51,13 +51,15 @@ Toolchain toolchainOf(llvm::StringRef macros, const CommandLine& line, const std
                      : version < "2011" ? "99"
                      : version < "2017" ? "11"
                      : version < "2018" ? "17"
-                                        : "2x";
+                     : version < "2024" ? "23"
+                                        : "2y";
   const llvm::StringRef cxxVersion = valueOf("__cplusplus");
   const char* cxxYear = cxxVersion < "2012"   ? "11"
                         : cxxVersion < "2015" ? "14"
                         : cxxVersion < "2018" ? "17"
                         : cxxVersion < "2021" ? "20"
-                                              : "23";
+                        : cxxVersion < "2024" ? "23"
+                                              : "26";
   Words dialect{fmt::format("-std={}{}{}", has("__STRICT_ANSI__") ? "c" : "gnu", cxxVersion.empty() ? "" : "++",
                             cxxVersion.empty() ? year : cxxYear)};
   if (!cxxVersion.empty())

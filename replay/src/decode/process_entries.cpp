@@ -106,7 +106,8 @@ Result<ProcessEntries> entriesOfProcess(const DumpReader& dump, std::optional<st
   for (const auto& [index, process] : processes) {
     if (index == *chosen) out.chosen = out.processes.size();
     out.processes.push_back({process.start->pid, process.start->command,
-                             process.end != nullptr ? std::optional(*process.end) : std::nullopt});
+                             process.end != nullptr ? std::optional(*process.end) : std::nullopt,
+                             process.start->startNs});
   }
 
   struct Ancestor {

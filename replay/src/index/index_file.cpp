@@ -81,7 +81,7 @@ struct Reader {
   void operator()(Stored& stored) { stored = Stored::inFile(text()); }
   void operator()(std::vector<Piece>& pieces) {
     pieces.resize(takeNumber(next));
-    for (Piece before; Piece & piece : pieces) {
+    for (Piece before; Piece& piece : pieces) {
       forEachNumber(piece, before, [&]<class Field>(Field& field, auto base) {
         field = static_cast<Field>(takeNumber(next) + static_cast<std::uint64_t>(base));
       });

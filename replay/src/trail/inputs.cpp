@@ -315,7 +315,7 @@ void Trail::gatherObject(const Quest& quest, Term term) {
     });
   }
   // Its address cannot be worked out, so the reads of the step stand in for it.
-  std::string name(term.variable() != nullptr ? term.variable()->name : term.text());
+  const std::string name = term.name();
   add(quest.node, {.role = quest.role, .name = name.empty() ? "an object" : name, .note = "its address is not known"},
       [=, this](Node node) {
         std::size_t count = 0;

@@ -63,10 +63,7 @@ bool Scene::isAssignedBefore(Term term, const format::Variable& variable) const 
 }
 
 std::optional<Lead> Scene::read(Term term, Instant until) const {
-  Lead lead{.name = std::string(term.variable() != nullptr ? term.variable()->name : term.text()),
-            .instant = start,
-            .frame = activation,
-            .spot = spot};
+  Lead lead{.name = term.name(), .instant = start, .frame = activation, .spot = spot};
   // As in `int a = f(), b = a;`.
   FrameState frame = frame_;
   const auto& variables = frame.function->table->variables;
@@ -108,6 +105,19 @@ std::optional<Value> Scene::target(Term term, Instant written) const {
       frame.slots[set.act.slot] = set.act.value;
   }
   return valueOf(term, frame, written);
+}
+
+std::optional<Value> Scene::assigned(Term term) const {
+  const auto value = target(term, trace.end);
+  if (!value || value->variable == nullptr) return value && value->address ? value : std::nullopt;
+  FrameState frame = frame_;
+  for (const Deed& set : trace.sets) {
+    if (holds(*value->variable, set.act.slot) && set.act.value != format::kPoison)
+      frame.slots[set.act.slot] = set.act.value;
+  }
+  const bool isSet =
+      std::ranges::any_of(trace.sets, [&](const Deed& set) { return holds(*value->variable, set.act.slot); });
+  return isSet ? valueOf(term, frame, trace.end) : std::nullopt;
 }
 
 std::optional<bool> Scene::outcomeOf(Term choice) const {

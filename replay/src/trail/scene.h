@@ -28,6 +28,8 @@ class Scene {
   [[nodiscard]] std::optional<Lead> read(Term term, Instant until) const;
   /// The same as a target, which may exist only once it is written.
   [[nodiscard]] std::optional<Value> target(Term term, Instant written) const;
+  /// The same once the step is over; nothing for a local that it has not assigned after all.
+  [[nodiscard]] std::optional<Value> assigned(Term term) const;
   /// Whether the first part of a Choice held, if that can be told.
   [[nodiscard]] std::optional<bool> outcomeOf(Term choice) const;
   /// Those that the term may have made.

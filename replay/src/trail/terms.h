@@ -31,6 +31,8 @@ class Term {
   [[nodiscard]] const format::Variable* variable() const {
     return kind() == TermKind::Variable ? &function_->table->variables[value()] : nullptr;
   }
+  /// Of a Variable or an Object.
+  [[nodiscard]] std::string name() const { return std::string(variable() != nullptr ? variable()->name : text()); }
   [[nodiscard]] std::vector<Term> parts() const {
     std::vector<Term> parts;
     for (std::uint32_t i = index_ + 1; i < end(); i = parts.back().end()) parts.emplace_back(*function_, i);
@@ -46,6 +48,7 @@ class Term {
     return (kind() == TermKind::Assignment || kind() == TermKind::Update) && parts().size() == 2;
   }
   [[nodiscard]] bool endsBefore(Term other) const { return end() <= other.index_; }
+  friend bool operator==(Term, Term) = default;
 
  private:
   [[nodiscard]] const format::Term& own() const { return function_->table->terms[index_]; }

@@ -23,7 +23,7 @@ class Trail {
   Trail(Engine& engine, TrailLimits limits) : engine_(engine), walker_(engine), limits_(limits) {}
 
   Origin ofValue(const Lead& lead);
-  Origin ofLine(const ThreadStack::Item& frame, bool isAtStep);
+  Origin ofLine(const ThreadStack::Item& frame);
 
  private:
   using SharedScene = std::shared_ptr<Scene>;

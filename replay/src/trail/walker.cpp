@@ -40,8 +40,9 @@ Walker::Found Walker::before(Spot from, Activation frame, Sites sites) {
   }
 }
 
-std::optional<Spot> Walker::after(Spot from, Activation frame, Sites sites) {
-  for (std::uint32_t chunk = from.chunk; chunk == from.chunk || index_.continues(chunk); ++chunk) {
+Walker::End Walker::endOf(Spot from, Activation frame, Sites sites) {
+  std::uint32_t chunk = from.chunk;
+  for (; chunk == from.chunk || index_.continues(chunk); ++chunk) {
     if (!mayMatter(chunk, frame, sites)) continue;
     const auto decoded = index_.decoded(chunk);
     const Segment& last = index_.segments()[index_.timeline().segmentsOf(chunk).back()];
@@ -49,16 +50,17 @@ std::optional<Spot> Walker::after(Spot from, Activation frame, Sites sites) {
     const Entry* entry = std::ranges::lower_bound(decoded->entries, step, {}, &Entry::step);
     for (; step <= last.firstStep + last.stepCount; ++step) {
       for (; entry != decoded->entries.end() && entry->step == step; ++entry) {
-        if (entry->depth <= frame.depth) return std::nullopt;
+        if (entry->depth <= frame.depth) return {{chunk, step}};
       }
       if (step == last.firstStep + last.stepCount) break;
       const Step& later = decoded->steps[step];
       if (later.depth > frame.depth) continue;
-      if (later.depth < frame.depth || !frame.function->has(later.site)) return std::nullopt;
-      if (std::ranges::binary_search(sites, later.site)) return Spot{chunk, step};
+      if (later.depth < frame.depth || !frame.function->has(later.site)) return {{chunk, step}};
+      if (std::ranges::binary_search(sites, later.site)) return {{chunk, step}, true};
     }
   }
-  return std::nullopt;
+  const Segment& last = index_.segments()[index_.timeline().segmentsOf(chunk - 1).back()];
+  return {{chunk - 1, last.firstStep + last.stepCount}};
 }
 
 Walker::Found Walker::latestAt(Spot from, std::uint32_t depth) {

@@ -61,7 +61,21 @@ class Walker {
   [[nodiscard]] Step stepAt(Spot spot) const { return index_.decoded(spot.chunk)->steps[spot.step]; }
   /// The frame's nearest step at one of the sites.
   Found before(Spot from, Activation frame, Sites sites);
-  std::optional<Spot> after(Spot from, Activation frame, Sites sites);
+  std::optional<Spot> after(Spot from, Activation frame, Sites sites) {
+    const End end = endOf(from, frame, sites);
+    return end.isAtSite ? std::optional(end.spot) : std::nullopt;
+  }
+  /// The same, or else where the frame or its records end.
+  struct End {
+    Spot spot;
+    bool isAtSite = false;
+  };
+  End endOf(Spot from, Activation frame, Sites sites);
+  /// The step that a frame of a stack is at, or in.
+  Found currentStepOf(Spot spot, std::uint32_t depth) {
+    const bool isAtStep = spot.event == UINT32_MAX && stepAt(spot).depth == depth;
+    return isAtStep ? Found{Found::Kind::Step, spot} : latestAt(spot, depth);
+  }
   /// The latest step of the frame that runs at that depth.
   Found latestAt(Spot from, std::uint32_t depth);
   /// The step of the frame that made the event.

@@ -77,8 +77,8 @@ Origin Trail::ofValue(const Lead& lead) {
   return finish();
 }
 
-Origin Trail::ofLine(const ThreadStack::Item& frame, bool isAtStep) {
-  const Found found = isAtStep ? Found{Found::Kind::Step, frame.spot} : walker_.latestAt(frame.spot, frame.depth);
+Origin Trail::ofLine(const ThreadStack::Item& frame) {
+  const Found found = walker_.currentStepOf(frame.spot, frame.depth);
   add(0, {.location = frame.state.function->locationOf(frame.state.site)}, [this, found](Node node) {
     const SharedScene scene = Scene::of(engine_, walker_, found);
     if (!scene) return void(at(node).note = "its step began before the recording, or in a gap");
@@ -265,7 +265,7 @@ Result<Origin> whyHere(const State& state, std::size_t frame, TrailLimits limits
   const ThreadStack::Item* item = parts.stack.frame(frame);
   if (item == nullptr)
     return noAnswer("thread {} is in no recorded function at @{}", state.thread(), state.moment().step);
-  return Trail(parts.view.engine(), limits).ofLine(*item, frame == 0 && item->spot.event == UINT32_MAX);
+  return Trail(parts.view.engine(), limits).ofLine(*item);
 }
 
 }  // namespace reel::replay

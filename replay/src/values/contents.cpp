@@ -258,6 +258,16 @@ Contents optional(const Object& whole) {
                                 : inner(Form::Inner, whole.as(whole.argument(0)), isEngaged.mark);
 }
 
+/// An error shows as its value, with a word after it.
+Contents expected(const Object& whole) {
+  const Number hasValue = (whole / "_M_has_value").number();
+  if (hasValue.integer != 0 && whole.argument(0).kind == TypeKind::Void)
+    return inner(Form::Inner, (whole / "_M_void").value, hasValue.mark);
+  Contents contents = inner(Form::Inner, whole.as(whole.argument(hasValue.integer != 0 ? 0 : 1)), hasValue.mark);
+  if (hasValue.integer == 0) contents.word = kUnexpected;
+  return contents;
+}
+
 Contents variant(const Object& whole) {
   const Number index = (whole / "_M_index").number();
   if (index.integer >= whole.value.type->typeArguments.size()) return absent("valueless", index.mark);
@@ -345,6 +355,7 @@ const std::map<std::string_view, Contents (*)(const Object&)> kPrinters{
     {"std::priority_queue", adaptor},
     {"std::tuple", tuple},
     {"std::optional", optional},
+    {"std::expected", expected},
     {"std::variant", variant},
     {"std::unique_ptr", uniquePointer},
     {"std::shared_ptr", sharedPointer},

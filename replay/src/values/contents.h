@@ -9,6 +9,9 @@
 
 namespace reel::replay {
 
+/// The word of a std::expected that holds an error.
+inline constexpr std::string_view kUnexpected = " (unexpected)";
+
 struct Contents {
   enum class Form : std::uint8_t {
     Text,      // `count` characters

@@ -99,8 +99,9 @@ Value callMethod(View& view, const Value& object, std::string_view name) {
                                       contents->mark));
   } else if (contents) {
     if (name == "has_value")
-      return View::fromBits(boolType, contents->form != Form::Absent ? 1 : 0,
+      return View::fromBits(boolType, contents->form != Form::Absent && contents->word != kUnexpected ? 1 : 0,
                             worse(contents->mark, contents->inner.mark));
+    if (name == "error" && contents->word == kUnexpected) return contents->inner;
     if (name == "get" || name == "value" || name == "load" || name == "count") return unwrapped(view, object);
   }
   throw ExpressionError("a recording cannot call '{}'; a container has size(), empty(), at(), front() and back()",

@@ -35,7 +35,7 @@ Value Names::local(const format::Variable& variable) const {
   }
   const Type& usual = engine_.types->of(module, variable.type);
   const Type* own = variable.typeSlot == format::kNoSlot ? &usual
-                    : isAbsent(variable)                 ? nullptr
+                    : isAbsent(variable) ? nullptr
                                          : engine_.types->ofSymbolAt(frame_->slots[variable.typeSlot], &module);
   if (own == nullptr) return View::without(engine_.types->basic(TypeKind::Void, 0), {Certainty::NotRecorded});
   const Type& written = *own;

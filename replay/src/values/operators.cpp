@@ -14,6 +14,10 @@ namespace {
 const Type& boolType(View& view) { return view.types().basic(TypeKind::Bool, 1, false); }
 const Type& longType(View& view) { return view.types().basic(TypeKind::Integer, sizeof(long)); }
 
+bool mayBeEmpty(const Type& type) {
+  return type.templateName == "std::optional" || type.templateName == "std::expected";
+}
+
 Value addressOf(View& view, const Value& object, const Type& target) {
   const Type& pointer = view.types().pointerTo(target);
   if (object.bitWidth != 0) throw ExpressionError("a bit-field has no address");
@@ -111,14 +115,14 @@ Value pointerBinary(View& view, std::string_view op, const Value& left, const Va
 Value unwrapped(View& view, const Value& value) {
   const auto contents = contentsOf(view, value);
   if (!contents || contents->hasElements()) return value;
+  if (contents->word == kUnexpected) throw ExpressionError("it holds an error");
   if (contents->form != Contents::Form::Absent) return contents->inner;
   if (!hasValue(contents->mark.certainty)) return View::without(view.types().pointerTo(*value.type), contents->mark);
   throw ExpressionError("it is {}", contents->word);
 }
 
 Value convert(View& view, const Value& value, const Type& type) {
-  if (type.kind == TypeKind::Bool && value.type->templateName == "std::optional")
-    return callMethod(view, value, "has_value");
+  if (type.kind == TypeKind::Bool && mayBeEmpty(*value.type)) return callMethod(view, value, "has_value");
   const Value source = decayed(view, value);
   const Number number = view.numberOf(source);
   if (type.kind == TypeKind::Bool) return View::fromBits(type, number.real != 0 ? 1 : 0, number.mark);
@@ -137,7 +141,7 @@ Value applyUnary(View& view, char op, const Value& operand) {
   if (op == '&') return addressOf(view, operand, *operand.type);
   if (op == '!')
     return applyBinary(view, "==", convert(view, operand, boolType(view)), View::fromBits(boolType(view), 0));
-  if (op == '*' && operand.type->templateName == "std::optional") return unwrapped(view, operand);
+  if (op == '*' && mayBeEmpty(*operand.type)) return unwrapped(view, operand);
   const Value value = decayed(view, operand);
   if (value.type->isPointer() != (op == '*'))
     throw ExpressionError("'{}' does not apply to '{}'", op, operand.type->name);

@@ -26,6 +26,8 @@ UnsignedWide bitsOf(Real real) {
 
 }  // namespace
 
+std::uint64_t Value::size() const { return type->size; }
+
 RangeSet View::fetched() const {
   std::vector<Range> ranges;
   ranges.reserve(fetched_.size());

@@ -1,11 +1,14 @@
 #include "reel/viewer/cursor.h"
 
 #include "models/snapshot.h"
+#include "reel/replay/history.h"
 #include "reel/replay/hits.h"
 
 namespace reel::viewer {
 
+using replay::Direction;
 using replay::Moment;
+using Urgency = JobQueue::Urgency;
 
 /// Only the cursor's thread touches it.
 struct Cursor::Worker {
@@ -16,6 +19,7 @@ struct Cursor::Worker {
   std::optional<replay::State> state;
   std::shared_ptr<const Snapshot> snapshot;  // of that state
   bool isShown = true;
+  std::function<bool()> isWanted;  // of the move under way
 
   Result<void> goTo(const Result<Moment>& target) {
     if (!target) return failure(target);
@@ -24,129 +28,160 @@ struct Cursor::Worker {
     frame = 0;
     return {};
   }
+  Inquiry inquiry(JobQueue& queue) const {
+    return {*recording, state ? &*state : nullptr, snapshot ? snapshot->frame : 0, queue};
+  }
 };
 
-Cursor::Cursor(QObject* parent) : QObject(parent), worker_(std::make_unique<Worker>()) { pool_.setMaxThreadCount(1); }
-
-Cursor::~Cursor() {
-  isClosing_ = true;
-  pool_.clear();
-  pool_.waitForDone();
+Result<std::pair<replay::State, replay::Value>> Inquiry::find(const Subject& subject) const {
+  auto then = replay::State::at(recording, subject.moment, subject.thread);
+  if (!then) return failure(then);
+  const auto value = subject.value ? *subject.value : then->evaluate(subject.expression.toStdString(), subject.frame);
+  if (!value) return failure(value);
+  return std::pair(std::move(*then), *value);
 }
 
-void Cursor::post(std::function<std::function<void()>()> work) {
-  ++pending_;
-  pool_.start([this, work = std::move(work)] {
-    std::function<void()> answer;
-    try {
-      answer = work();
-    } catch (const std::exception& error) {
-      answer = [this, message = std::string(error.what())] { emit failed({Error::Kind::BadInput, message}); };
-    }
-    QMetaObject::invokeMethod(this, [this, answer] {
-      if (answer) answer();
-      --pending_;
-    });
-  });
+Cursor::Cursor(QObject* parent)
+    : QObject(parent), worker_(std::make_unique<Worker>()), queue_(std::make_unique<JobQueue>()) {
+  queue_->onFault = [this](const std::string& message) { emit failed({Error::Kind::BadInput, message}); };
 }
+
+Cursor::~Cursor() = default;
 
 void Cursor::open(const std::filesystem::path& dump, replay::OpenOptions options, const QString& where) {
-  post([this, dump, options = std::move(options)]() -> std::function<void()> {
-    std::atomic<int> shown = -1;
-    const auto report = [&](double share) {
-      if (const int percent = static_cast<int>(100 * share); shown.exchange(percent) != percent)
-        emit progressed(percent);
-      return !isClosing_;
-    };
-    auto recording = replay::Recording::open(dump, {options.pid, report, options.symbols});
-    if (!recording) return [this, error = recording.error()] { emit failed(error); };
-    worker_->recording = std::move(*recording);
-    worker_->moment = replay::defaultMoment(*worker_->recording);
-    worker_->isShown = false;
-    return [this, recording = worker_->recording.get()] {
-      opened_ = recording;
-      emit opened();
-    };
-  });
-  if (where.isEmpty()) {
-    selectFrame(0);
-  } else {
-    goTo(where);
-  }
+  isPreview_ = options.onlyEnd;
+  queue_->post(Urgency::Move,
+               [this, &queue = *queue_, &worker = *worker_, dump, options = std::move(options)]() mutable {
+                 std::atomic<int> shown = -1;
+                 options.progress = [&](double share) {
+                   if (const int percent = static_cast<int>(100 * share); shown.exchange(percent) != percent)
+                     queue.answer([this, percent] { emit progressed(percent); });
+                   return queue.mayGoOn();
+                 };
+                 auto recording = replay::Recording::open(dump, options);
+                 if (!recording) return queue.answer([this, error = recording.error()] { emit failed(error); });
+                 worker.recording = std::move(*recording);
+                 worker.recording->setWatcher(
+                     [&](std::optional<double>) { return queue.mayGoOn() && (!worker.isWanted || worker.isWanted()); });
+                 worker.moment = replay::defaultMoment(*worker.recording);
+                 worker.isShown = false;
+                 QHash<const replay::Source*, QString> names;
+                 for (const replay::Source* source : worker.recording->sources())
+                   names[source] = toQString(worker.recording->shortNameOf(*source));
+                 queue.answer([this, names, recording = worker.recording.get()] {
+                   opened_ = recording;
+                   names_ = names;
+                   emit opened();
+                 });
+               });
+  where.isEmpty() ? selectFrame(0) : goTo(where);
 }
 
-void Cursor::move(Move change) {
-  post([this, change = std::move(change), number = ++moves_, watches = watches_]() -> std::function<void()> {
-    Worker& worker = *worker_;
-    if (!worker.recording) return {};
-    const Result<void> changed = change(worker);
-    worker.isShown = worker.isShown && !changed;
-    std::shared_ptr<const Snapshot> snapshot;
-    if (!worker.isShown && number == moves_) {
-      auto state = replay::State::at(*worker.recording, worker.moment, worker.thread);
-      if (!state) return [this, error = state.error()] { emit failed(error); };
-      worker.moment = state->moment();
-      worker.isShown = true;
-      snapshot = worker.snapshot = std::make_shared<const Snapshot>(
-          snapshotOf(*worker.recording, worker.state.emplace(std::move(*state)), worker.frame, watches));
-    }
-    return [this, snapshot, changed] {
-      if (snapshot) {
-        snapshot_ = snapshot;
-        emit moved();
+void Cursor::move(Move change, Trace trace) {
+  queue_->post(Urgency::Move, [this, &queue = *queue_, &worker = *worker_, change = std::move(change), trace,
+                               number = ++moves_, watches = watches_] {
+    if (!worker.recording) return;
+    Result<void> changed;
+    try {
+      worker.isWanted = [&] { return number >= jumps_; };
+      if (worker.isWanted()) changed = change(worker);
+      worker.isShown = worker.isShown && !changed;
+      worker.isWanted = [&] { return number == moves_; };
+      auto state = !worker.isShown && worker.isWanted()
+                       ? replay::State::at(*worker.recording, worker.moment, worker.thread)
+                       : noAnswer("");
+      if (state) {
+        worker.snapshot =
+            std::make_shared<const Snapshot>(snapshotOf(*worker.recording, *state, worker.frame, watches));
+        worker.moment = worker.state.emplace(std::move(*state)).moment();
+        worker.isShown = true;
+        queue.answer([this, trace, snapshot = worker.snapshot] { arrive(snapshot, trace); });
       }
-      if (!changed) emit failed(changed.error());
-    };
+    } catch (const replay::Cancelled&) {
+      changed = {};  // a later move has taken over
+    }
+    worker.isWanted = nullptr;
+    if (!changed) queue.answer([this, changed] { emit failed(changed.error()); });
   });
+}
+
+void Cursor::arrive(std::shared_ptr<const Snapshot> snapshot, Trace trace) {
+  if (visited_.empty() || (trace == Trace::Kept && visited_[visit_] != snapshot->moment)) {
+    visited_.resize(std::min(visit_ + 1, visited_.size()));
+    if (snapshot_ && visited_.back() != snapshot_->moment)
+      visited_.push_back(snapshot_->moment);  // where a scrub ended
+    visited_.push_back(snapshot->moment);
+    visit_ = visited_.size() - 1;
+  }
+  snapshot_ = std::move(snapshot);
+  emit moved();
+}
+
+void Cursor::retrace(Direction direction) {
+  if (!snapshot_) return;
+  const bool isAway = visited_[visit_] != snapshot_->moment;
+  const std::size_t next = direction == Direction::Forward ? visit_ + 1 : visit_ - (isAway ? 0 : 1);
+  if (next < visited_.size())
+    move([moment = visited_[visit_ = next]](Worker& worker) { return worker.goTo(moment); }, Trace::None);
+}
+
+void Cursor::goBy(Search search, bool isScrub) {
+  if (isScrub) jumps_ = moves_ + 1;
+  move([&queue = *queue_, search = std::move(search)](
+           Worker& worker) { return worker.goTo(search(worker.inquiry(queue), worker.moment, worker.thread)); },
+       isScrub ? Trace::None : Trace::Kept);
 }
 
 void Cursor::goTo(Moment moment) {
-  move([moment](Worker& worker) { return worker.goTo(moment); });
+  jumps_ = moves_ + 1;
+  move([moment](Worker& worker) { return worker.goTo(std::min(moment, worker.recording->end())); });
 }
 
 void Cursor::goTo(const QString& where) {
+  jumps_ = moves_ + 1;
   move([text = where.trimmed().toStdString()](Worker& worker) {
     return worker.goTo(replay::resolveMoment(*worker.recording, text));
   });
 }
 
-void Cursor::step(replay::Stride stride, replay::Direction direction) {
-  move([=](Worker& worker) -> Result<void> {
-    if (const auto next = replay::step(*worker.recording, worker.moment, stride, direction, worker.thread))
-      return worker.goTo(*next);
-    return noAnswer("this thread has no {} step to go to",
-                    direction == replay::Direction::Forward ? "later" : "earlier");
+void Cursor::step(replay::Stride stride, Direction direction) {
+  goBy([=](const Inquiry& inquiry, Moment from, std::uint32_t thread) -> Result<Moment> {
+    if (const auto next = replay::step(inquiry.recording, from, stride, direction, thread)) return *next;
+    return noAnswer("this thread has no {} step to go to", direction == Direction::Forward ? "later" : "earlier");
   });
 }
 
-void Cursor::goToLine(const replay::Source* source, std::uint32_t line) {
-  move([=](Worker& worker) -> Result<void> {
-    const auto hits = replay::Hits::ofLine(*worker.recording, *source, line);
+void Cursor::goToLine(const replay::Source* source, std::uint32_t line, Direction direction, bool wraps) {
+  goBy([=](const Inquiry& inquiry, Moment from, std::uint32_t) -> Result<Moment> {
+    const auto hits = replay::Hits::ofLine(inquiry.recording, *source, line);
     if (hits.count() == 0) return noAnswer("no statement of line {} ran", line);
-    return worker.goTo(hits.at(hits.countBefore({worker.moment.step + 1}) % hits.count()));
+    if (const auto next = hits.next(from, direction)) return *next;
+    if (wraps) return hits.at(0);
+    return noAnswer("line {} has no {} hit", line, direction == Direction::Forward ? "later" : "earlier");
   });
 }
 
 void Cursor::goToHit(std::uint64_t number) {
   if (!snapshot_ || number == 0 || number > snapshot_->hitCount) return;
-  move([number, place = snapshot_->location](Worker& worker) {
-    return worker.goTo(replay::Hits::ofLine(*worker.recording, *place.source, place.line).at(number - 1));
+  goBy([number, place = snapshot_->location](const Inquiry& inquiry, Moment, std::uint32_t) {
+    return replay::Hits::ofLine(inquiry.recording, *place.source, place.line).at(number - 1);
+  });
+}
+
+void Cursor::goToWrite(const Subject& subject, Direction direction) {
+  goBy([=](const Inquiry& inquiry, Moment, std::uint32_t) {
+    return inquiry.find(subject).and_then([&](const auto& found) {
+      return replay::nextUse(found.first, subject.frame, found.second, replay::Use::Write, direction);
+    });
   });
 }
 
 void Cursor::selectFrame(std::size_t frame) {
-  move([frame](Worker& worker) {
-    worker.frame = frame;
-    return Result<void>();
-  });
+  move([frame](Worker& worker) { return worker.frame = frame, Result<void>(); });
 }
 
 void Cursor::selectThread(std::uint32_t thread) {
-  move([thread](Worker& worker) {
-    worker.thread = thread;
-    worker.frame = 0;
-    return Result<void>();
-  });
+  move([thread](Worker& worker) { return worker.thread = thread, worker.frame = 0, Result<void>(); });
 }
 
 void Cursor::setWatches(const QStringList& expressions) {
@@ -154,26 +189,26 @@ void Cursor::setWatches(const QStringList& expressions) {
   move([](Worker& /*worker*/) { return Result<void>(); });
 }
 
-void Cursor::fetchRows(const std::optional<replay::Value>& parent, std::uint64_t first, std::uint64_t count,
-                       std::function<void(Rows)> done) {
-  post([this, parent, first, count, done = std::move(done), shown = snapshot_]() -> std::function<void()> {
-    const Worker& worker = *worker_;
-    if (!worker.state || worker.snapshot != shown) return {};
-    const auto globals = parent ? std::vector<replay::NamedValue>() : worker.state->globals(shown->frame);
-    Rows rows;
-    for (std::uint64_t i = first; i < first + count; ++i) {
-      rows.push_back(rowOf(*worker.recording, *worker.state, parent ? worker.state->child(*parent, i) : globals[i]));
-    }
-    return [this, done, shown, rows = std::move(rows)] {
-      if (snapshot_ == shown) done(rows);
-    };
+Subject Cursor::subject(const QString& expression, std::optional<replay::Value> value) const {
+  return snapshot_ ? Subject{expression, std::move(value), snapshot_->moment, snapshot_->thread, snapshot_->frame}
+                   : Subject{expression};
+}
+
+Request Cursor::askNow(Work work) {
+  return queue_->post(Urgency::Moment,
+                      [&queue = *queue_, &worker = *worker_, work = std::move(work), shown = snapshot_] {
+                        if (shown && worker.snapshot == shown) work(worker.inquiry(queue));
+                      });
+}
+
+Request Cursor::ask(Work work, Urgency urgency) {
+  return queue_->post(urgency, [&queue = *queue_, &worker = *worker_, work = std::move(work)] {
+    if (worker.recording) work(worker.inquiry(queue));
   });
 }
 
-void Cursor::fetchHitCounts(const replay::Source* source, std::function<void(HitCounts)> done) {
-  post([this, source, done = std::move(done)] {
-    return [done, counts = replay::hitCounts(*worker_->recording, *source)] { done(counts); };
-  });
-}
+QString toQString(std::string_view text) { return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size())); }
+
+QString plainToolTip(const QString& text) { return "<p style='white-space:pre-wrap'>" + text.toHtmlEscaped() + "</p>"; }
 
 }  // namespace reel::viewer

@@ -20,6 +20,7 @@ std::string doubtOf(const replay::Recording& recording, const replay::Shown& sho
     case Certainty::Stale:
       return fmt::format("Last seen in {}. Code without hooks could have changed it since. Double-click to go there.",
                          where);
+    case Certainty::BeforeRecording: return "It was last written before the part of the run that the dump has.";
     case Certainty::Racy: return "Another thread writes it, and nothing orders that with this moment.";
     case Certainty::Undefined: return "It follows from a signed overflow, a bad shift or an uninitialised operand.";
     case Certainty::Redacted: return "It is secret, or follows from a secret, and was never recorded.";
@@ -33,8 +34,6 @@ std::string doubtOf(const replay::Recording& recording, const replay::Shown& sho
 
 }  // namespace
 
-QString toQString(std::string_view text) { return QString::fromUtf8(text.data(), static_cast<qsizetype>(text.size())); }
-
 VariableRow rowOf(const replay::Recording& recording, const replay::State& state, const replay::NamedValue& value) {
   replay::Shown shown = state.show(value.value, kScalarsPerRow);
   if (const auto target = state.pointee(value.value); target && shown.certainty == Certainty::Exact) {
@@ -46,10 +45,15 @@ VariableRow rowOf(const replay::Recording& recording, const replay::State& state
   return {value.name.empty() ? "(anonymous)" : toQString(value.name),
           toQString(shown.text),
           toQString(shown.type),
+          toQString(value.name),
           toQString(doubtOf(recording, shown)),
           shown.since,
           value.value,
           state.childCount(value.value)};
+}
+
+QString toolTipOf(const VariableRow& row) {
+  return plainToolTip(QString("%1 %2 = %3\n%4").arg(row.type, row.name, row.text, row.doubt).trimmed());
 }
 
 Snapshot snapshotOf(const replay::Recording& recording, const replay::State& state, std::size_t frame,
@@ -59,6 +63,7 @@ Snapshot snapshotOf(const replay::Recording& recording, const replay::State& sta
                     .thread = state.thread(),
                     .frame = frame,
                     .isCrash = state.moment() == recording.end() && recording.summary().signal() != 0,
+                    .depth = state.depth(),
                     .globalCount = state.globals(frame).size()};
   const std::vector<replay::Frame> frames = state.frames(kMostFrames);
   for (std::size_t i = 0; i < frames.size(); ++i) {

@@ -9,4 +9,6 @@ VariableRow rowOf(const replay::Recording& recording, const replay::State& state
 Snapshot snapshotOf(const replay::Recording& recording, const replay::State& state, std::size_t frame,
                     const QStringList& watches);
 
+QString toolTipOf(const VariableRow& row);
+
 }  // namespace reel::viewer

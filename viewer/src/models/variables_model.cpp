@@ -1,12 +1,21 @@
 #include "reel/viewer/variables_model.h"
 
-#include "reel/viewer/stack_model.h"
+#include <QRegularExpression>
+
+#include "models/snapshot.h"
 
 namespace reel::viewer {
 namespace {
 
 constexpr std::uint64_t kPageRows = 100;
 constexpr QLatin1Char kWatchPrefix('?');
+
+QString expressionOf(const VariableRow& parent, const QString& name) {
+  const bool isSimple = !parent.expression.contains(QRegularExpression(R"([^\w.\[\]>:-])"));
+  const QString whole = isSimple ? parent.expression : "(" + parent.expression + ")";
+  if (name == "*") return name + whole;
+  return whole + (name.startsWith('[') ? "" : parent.type.endsWith('*') ? "->" : ".") + name;
+}
 
 }  // namespace
 
@@ -64,17 +73,33 @@ void VariablesModel::fetchMore(const QModelIndex& parent) {
   node.isFetching = true;
   const std::uint64_t first = node.children.size();
   const auto value = node.row.value.type != nullptr ? std::optional(node.row.value) : std::nullopt;
-  cursor_.fetchRows(value, first, std::min(kPageRows, node.row.childCount - first),
-                    [this, at = QPersistentModelIndex(parent)](const Cursor::Rows& rows) {
-                      if (!at.isValid()) return;
-                      Node& filled = nodeOf(at);
-                      const int count = static_cast<int>(filled.children.size());
-                      beginInsertRows(at, count, count + static_cast<int>(rows.size()) - 1);
-                      for (const VariableRow& row : rows)
-                        add(filled, row, QString("%1/%2").arg(filled.path).arg(filled.children.size()));
-                      filled.isFetching = false;
-                      endInsertRows();
-                    });
+  const auto fill = [this, &node](const std::vector<VariableRow>& rows) {
+    const int count = static_cast<int>(node.children.size());
+    beginInsertRows(createIndex(node.position, 0, &node), count, count + static_cast<int>(rows.size()) - 1);
+    for (VariableRow row : rows) {
+      if (node.row.value.type != nullptr) row.expression = expressionOf(node.row, row.name);
+      add(node, row, QString("%1/%2").arg(node.path).arg(node.children.size()));
+    }
+    node.isFetching = false;
+    endInsertRows();
+  };
+  node.request = cursor_.askNow([=, end = std::min(first + kPageRows, node.row.childCount)](const Inquiry& inquiry) {
+    const auto globals = value ? std::vector<replay::NamedValue>() : inquiry.state->globals(inquiry.frame);
+    // One look at the page is cheaper than one for each of its rows.
+    if (const auto start = value && end - first > 1 ? inquiry.state->child(*value, first).value : replay::Value();
+        start.address)
+      static_cast<void>(
+          inquiry.state->bytesAt(*start.address, std::min<std::uint64_t>(start.size() * (end - first), 512)));
+    std::vector<VariableRow> rows;
+    for (std::uint64_t i = first; i < end; ++i)
+      rows.push_back(rowOf(inquiry.recording, *inquiry.state, value ? inquiry.state->child(*value, i) : globals[i]));
+    inquiry.queue.answer([fill, rows = std::move(rows)] { fill(rows); });
+  });
+}
+
+std::optional<Subject> VariablesModel::subjectAt(const QModelIndex& index) const {
+  const VariableRow& row = nodeOf(index).row;
+  return row.value.type != nullptr ? std::optional(cursor_.subject(row.expression, row.value)) : std::nullopt;
 }
 
 QVariant VariablesModel::data(const QModelIndex& index, int role) const {
@@ -83,10 +108,7 @@ QVariant VariablesModel::data(const QModelIndex& index, int role) const {
   const VariableRow& row = node.row;
   switch (role) {
     case Qt::DisplayRole: return index.column() == Name ? row.name : index.column() == Value ? row.text : row.type;
-    case Qt::ToolTipRole:
-      return row.text.isEmpty()
-                 ? QVariant()
-                 : plainToolTip(QString("%1 %2 = %3\n%4").arg(row.type, row.name, row.text, row.doubt).trimmed());
+    case Qt::ToolTipRole: return row.text.isEmpty() ? QVariant() : toolTipOf(row);
     case PathRole: return node.path;
     case IsDoubtfulRole: return !row.doubt.isEmpty();
     case IsChangedRole: return earlierTexts_.value(node.path, row.text) != row.text;

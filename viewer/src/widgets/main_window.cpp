@@ -1,93 +1,232 @@
 #include "reel/viewer/main_window.h"
 
 #include <QDockWidget>
+#include <QDragEnterEvent>
+#include <QFileDialog>
 #include <QLabel>
+#include <QMimeData>
 #include <QProgressBar>
+#include <QSettings>
 #include <QStatusBar>
-#include <QToolBar>
+#include <QTabWidget>
+#include <QTimer>
 
 #include "widgets/panes.h"
 
 namespace reel::viewer {
+namespace {
 
-using replay::Direction;
-using replay::Stride;
+constexpr std::array kLists{"Origin",     "History", "Loop",   "Hits",     "Calls",
+                            "Exceptions", "Output",  "Events", "Bookmarks"};
 
-MainWindow::MainWindow(Cursor& cursor, const QString& title) : cursor_(cursor) {
-  setWindowTitle(title + " – Reel");
-  setContextMenuPolicy(Qt::NoContextMenu);
+}  // namespace
+
+MainWindow::MainWindow() {
+  setWindowTitle("Reel");
+  setAcceptDrops(true);
   resize(1366, 768);
-  addSteppingActions();
+  addDocks();
+  addFileMenu();
+  addGoMenu();
+  addViewMenu();
   addStatus();
-  setCentralWidget(newSourcePane(cursor));
-
-  auto* time = new QToolBar("Time", this);
-  time->setMovable(false);
-  time->addWidget(newTimePane(cursor));
-  addToolBar(Qt::BottomToolBarArea, time);
-
-  QDockWidget* variables = addPane("Variables", newVariablesPane(cursor));
-  QDockWidget* stack = addPane("Call stack", newStackPane(cursor));
-  resizeDocks({variables}, {width() * 2 / 5}, Qt::Horizontal);
-  resizeDocks({variables, stack}, {height() * 3 / 5, height() * 3 / 10}, Qt::Vertical);
+  usualLayout_ = saveState();
+  const QSettings settings;
+  restoreGeometry(settings.value("geometry").toByteArray());
+  showWelcome({});
 }
 
-QDockWidget* MainWindow::addPane(const QString& title, QWidget* pane) {
-  auto* dock = new QDockWidget(title, this);
-  dock->setFeatures(QDockWidget::DockWidgetMovable);
-  dock->setWidget(pane);
-  addDockWidget(Qt::RightDockWidgetArea, dock);
-  return dock;
+MainWindow::~MainWindow() { removePanes(); }
+
+/// They must go before their cursor.
+void MainWindow::removePanes() {
+  delete takeCentralWidget();
+  for (const QDockWidget* dock : docks_) delete dock->widget();
 }
 
-void MainWindow::addSteppingActions() {
-  QToolBar* bar = addToolBar("Stepping");
-  bar->setMovable(false);
-  const auto add = [&](const QString& text, const QString& meaning, const QKeySequence& keys, auto act) {
-    QAction* action = bar->addAction(text, this, act);
-    action->setShortcut(keys);
-    action->setToolTip(QString("%1 (%2)").arg(meaning, keys.toString(QKeySequence::NativeText)));
+void MainWindow::addDocks() {
+  setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
+  setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+  setDockNestingEnabled(true);
+  const auto add = [this](const QString& name, Qt::DockWidgetArea area, QDockWidget* beside = nullptr) {
+    auto* dock = docks_.emplace_back(new QDockWidget(name, this));
+    dock->setObjectName(name);
+    addDockWidget(area, dock);
+    if (beside != nullptr) tabifyDockWidget(beside, dock), beside->raise();
+    // A tab says what a title would, and can be dragged as well.
+    const auto retitle = [this, dock] {
+      const bool needsTitle = dock->isFloating() || tabifiedDockWidgets(dock).isEmpty();
+      if (needsTitle == (dock->titleBarWidget() == nullptr)) return;
+      if (needsTitle) dock->titleBarWidget()->deleteLater();
+      dock->setTitleBarWidget(needsTitle ? nullptr : new QWidget);
+    };
+    connect(dock, &QDockWidget::visibilityChanged, this, retitle, Qt::QueuedConnection);
+    connect(dock, &QDockWidget::topLevelChanged, this, retitle, Qt::QueuedConnection);
+    return dock;
   };
-  const auto stepping = [this](Stride stride, Direction direction) {
-    return [=, this] { cursor_.step(stride, direction); };
-  };
-  add("Start", "Go to the first step", Qt::ALT | Qt::Key_Home, [this] { cursor_.goTo(QString("start")); });
-  bar->addSeparator();
-  add("◀ Out", "Step back to where this function was called", Qt::CTRL | Qt::SHIFT | Qt::Key_F11,
-      stepping(Stride::Out, Direction::Backward));
-  add("◀ Over", "Step back, over calls", Qt::CTRL | Qt::Key_F10, stepping(Stride::Over, Direction::Backward));
-  add("◀ Into", "Step back, into calls", Qt::CTRL | Qt::Key_F11, stepping(Stride::Into, Direction::Backward));
-  bar->addSeparator();
-  add("Into ▶", "Step, into calls", Qt::Key_F11, stepping(Stride::Into, Direction::Forward));
-  add("Over ▶", "Step, over calls", Qt::Key_F10, stepping(Stride::Over, Direction::Forward));
-  add("Out ▶", "Step until this function has returned", Qt::SHIFT | Qt::Key_F11,
-      stepping(Stride::Out, Direction::Forward));
-  bar->addSeparator();
-  add("End", "Go to the end, or the crash", Qt::ALT | Qt::Key_End, [this] { cursor_.goTo(QString("end")); });
+  setDockOptions(dockOptions() | GroupedDragging);
+  add("Timeline", Qt::TopDockWidgetArea);
+  add("Memory", Qt::RightDockWidgetArea, add("Variables", Qt::RightDockWidgetArea));
+  add("Call stack", Qt::RightDockWidgetArea);
+  QDockWidget* first = nullptr;
+  for (const char* name : kLists) {
+    QDockWidget* dock = add(name, Qt::BottomDockWidgetArea, first);
+    first = first != nullptr ? first : dock;
+  }
 }
 
 void MainWindow::addStatus() {
-  auto* account = new QLabel(this);
-  account->setObjectName("account");
-  account->setTextFormat(Qt::PlainText);
-  auto* progress = new QProgressBar(this);
-  progress->setFormat("Indexing: %p%");
-  statusBar()->addPermanentWidget(progress);
-  statusBar()->addPermanentWidget(account);
-  connect(&cursor_, &Cursor::progressed, progress, &QProgressBar::setValue);
-  connect(&cursor_, &Cursor::moved, statusBar(), &QStatusBar::clearMessage);
-  connect(&cursor_, &Cursor::failed, this,
-          [this](const Error& error) { statusBar()->showMessage(toQString(error.message)); });
-  connect(&cursor_, &Cursor::opened, this, [=, this] {
-    const replay::Summary& summary = cursor_.recording()->summary();
-    const auto counted = [](std::size_t count, const char* one, const char* more) {
-      return count == 0 ? QString() : QString(", %L1 %2").arg(count).arg(count == 1 ? one : more);
-    };
-    const QString gaps = counted(summary.gaps.size(), "gap", "gaps") +
-                         counted(summary.switchedOff.size(), "function off at times", "functions off at times");
-    progress->hide();
-    account->setText(QString("%L1 steps%2. Ended by %3").arg(summary.steps).arg(gaps, toQString(summary.ending())));
+  now_ = new QLabel;
+  now_->setObjectName("now");
+  now_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  progress_ = new QProgressBar;
+  progress_->setFormat("Indexing: %p%");
+  progress_->setMaximumWidth(240);
+  statusBar()->addPermanentWidget(progress_);
+  statusBar()->addPermanentWidget(now_);
+  progress_->hide();
+}
+
+void MainWindow::open(const std::filesystem::path& dump, const replay::OpenOptions& options, const QString& where) {
+  showWelcome({});
+  dump_ = dump;
+  options_ = options;
+  setWindowTitle(QFile::decodeName(dump.filename().c_str()) + " – Reel");
+  auto* waiting = new QLabel("Opening " + QFile::decodeName(dump.filename().c_str()) + "…");
+  waiting->setTextFormat(Qt::PlainText);
+  waiting->setAlignment(Qt::AlignCenter);
+  setCentralWidget(waiting);
+  progress_->setValue(0);
+  progress_->show();
+
+  opening_ = std::make_unique<Cursor>();
+  connect(opening_.get(), &Cursor::progressed, progress_, &QProgressBar::setValue);
+  connect(opening_.get(), &Cursor::failed, this, [this](const Error& error) {
+    if (opening_) QTimer::singleShot(0, this, [=, this] { showWelcome(toQString(error.message)), fail(error); });
   });
+  connect(opening_.get(), &Cursor::opened, this, [this] {
+    // In one thread, the steps at the end are the same in both.
+    const Snapshot* previewed =
+        shown_ && shown_->recording()->summary().threads.size() == 1 ? shown_->snapshot() : nullptr;
+    const std::uint64_t stepsBack = previewed != nullptr ? shown_->recording()->end().step - previewed->moment.step : 0;
+    if (stepsBack != 0 && opening_->recording()->summary().threads.size() == 1)
+      opening_->goTo(replay::Moment{opening_->recording()->end().step - stepsBack});
+    if (shown_) opening_->setWatches(shown_->watches());
+    progress_->hide();
+    preview_.reset();
+    noteRecentDump(QFile::decodeName(std::filesystem::absolute(dump_).c_str()));
+    follow(std::move(opening_));
+  });
+  if (where.isEmpty() || where == "crash" || where == "end") {
+    preview_ = std::make_unique<Cursor>();
+    connect(preview_.get(), &Cursor::opened, this, [this, where] {
+      if (where == "end" || preview_->recording()->summary().endsOfNote()) follow(std::move(preview_));
+    });
+    replay::OpenOptions onlyEnd = options;
+    onlyEnd.onlyEnd = true;
+    preview_->open(dump, onlyEnd, where);
+  }
+  opening_->open(dump, options, where);
+}
+
+void MainWindow::follow(std::unique_ptr<Cursor> next) {
+  const bool isFirst = !shown_;
+  removePanes();
+  shown_ = std::move(next);
+  Cursor& cursor = *shown_;
+  bookmarks_ = new Bookmarks(cursor, dump_);
+  const auto openProcess = [this](std::uint32_t pid) {
+    QTimer::singleShot(0, this, [=, this, dump = dump_] { open(dump, {pid, nullptr, options_.symbols}); });
+  };
+  setCentralWidget(newSourcePane(cursor));
+  const QList<QWidget*> panes{newTimelinePane(cursor, *bookmarks_, openProcess),
+                              newVariablesPane(cursor),
+                              newMemoryPane(cursor),
+                              newStackPane(cursor),
+                              newOriginPane(cursor),
+                              newHistoryPane(cursor),
+                              newLoopPane(cursor),
+                              newHitsPane(cursor),
+                              newCallsPane(cursor),
+                              newExceptionsPane(cursor),
+                              newOutputPane(cursor),
+                              newEventsPane(cursor),
+                              newBookmarksPane(cursor, *bookmarks_)};
+  for (qsizetype i = 0; i < panes.size(); ++i) docks_[i]->setWidget(panes[i]);
+  if (isFirst && !restoreState(QSettings().value("layout").toByteArray())) resetLayout();
+  centralWidget()->setFocus();
+
+  connect(&cursor, &Cursor::failed, this, &MainWindow::fail);
+  connect(&cursor, &Cursor::inspected, this, [this](Cursor::Aspect aspect) {
+    showPane(aspect == Cursor::Aspect::History ? "History" : aspect == Cursor::Aspect::Origin ? "Origin" : "Memory");
+  });
+  connect(&cursor, &Cursor::moved, this, [this, &cursor] {
+    const Snapshot& now = *cursor.snapshot();
+    statusBar()->clearMessage();
+    now_->setText(QString("%1   thread %2   %3")
+                      .arg(toQString(replay::formatTime(now.timeNs)))
+                      .arg(now.thread)
+                      .arg(cursor.isPreview()
+                               ? "only the end so far"
+                               : QString("@%1 of %L2").arg(now.moment.step).arg(cursor.recording()->end().step)));
+  });
+  bookmarks_->load();
+}
+
+void MainWindow::resetLayout() {
+  restoreState(usualLayout_);
+  resizeDocks({docks_[0], docks_[4]}, {height() / 6, height() * 27 / 100}, Qt::Vertical);
+  resizeDocks({docks_[1]}, {width() * 34 / 100}, Qt::Horizontal);
+  resizeDocks({docks_[1], docks_[3]}, {height() * 50 / 100, height() * 22 / 100}, Qt::Vertical);
+}
+
+void MainWindow::showWelcome(const QString& complaint) {
+  if (shown_) QSettings().setValue("layout", saveState());
+  removePanes();
+  setCentralWidget(newWelcome(complaint, [this](const QString& path) {
+    QTimer::singleShot(0, this,
+                       [=, this] { path.isEmpty() ? chooseDump() : open(QFile::encodeName(path).toStdString()); });
+  }));
+  for (QDockWidget* dock : docks_) dock->hide();
+  opening_.reset();
+  preview_.reset();
+  shown_.reset();
+  progress_->hide();
+  now_->clear();
+}
+
+void MainWindow::showPane(const QString& name) {
+  auto* dock = findChild<QDockWidget*>(name);
+  if (dock->widget() == nullptr) return;
+  dock->show();
+  dock->raise();
+  dock->widget()->setFocus(Qt::ShortcutFocusReason);
+}
+
+void MainWindow::fail(const Error& error) {
+  if (shown_) statusBar()->showMessage(toQString(error.message));
+  if (onFailure) onFailure(error);
+}
+
+void MainWindow::chooseDump() {
+  const QString path =
+      QFileDialog::getOpenFileName(this, "Open a dump", recentDumps().value(0), "Reel dumps (*.reel);;All files (*)");
+  if (!path.isEmpty()) open(QFile::encodeName(path).toStdString());
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  QSettings settings;
+  settings.setValue("geometry", saveGeometry());
+  if (shown_) settings.setValue("layout", saveState());
+  QMainWindow::closeEvent(event);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (event->mimeData()->urls().value(0).isLocalFile()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  open(QFile::encodeName(event->mimeData()->urls().value(0).toLocalFile()).toStdString());
 }
 
 }  // namespace reel::viewer

@@ -3,7 +3,6 @@
 #include <QComboBox>
 #include <QDoubleSpinBox>
 #include <QLabel>
-#include <QToolButton>
 
 #include <algorithm>
 
@@ -13,80 +12,136 @@
 namespace reel::viewer {
 namespace {
 
+/// "Hit 3 of 20", where the number can be typed or stepped. A line can have more hits than an int counts.
+class Picker : public QWidget {
+ public:
+  Picker(const QString& title, const std::function<void(std::uint64_t)>& choose) {
+    box_->setObjectName(title.toLower());
+    box_->setDecimals(0);
+    box_->setKeyboardTracking(false);
+    box_->setAlignment(Qt::AlignRight);
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(8, 0, 0, 0);
+    layout->addWidget(new QLabel(title));
+    layout->addWidget(box_);
+    layout->addWidget(total_);
+    connect(box_, &QDoubleSpinBox::valueChanged, this,
+            [choose](double number) { choose(static_cast<std::uint64_t>(number)); });
+    hide();
+  }
+
+  void set(std::uint64_t number, std::uint64_t count) {
+    const QSignalBlocker quiet(box_);
+    total_->setText(QString("of %L1").arg(count));
+    box_->setRange(number == 0 ? 0 : 1, static_cast<double>(count));
+    box_->setValue(static_cast<double>(number));
+    setVisible(count != 0);
+  }
+  void stepBy(int steps) { isVisible() ? box_->stepBy(steps) : void(); }
+
+ private:
+  QDoubleSpinBox* box_ = new QDoubleSpinBox;
+  QLabel* total_ = new QLabel;
+};
+
 QComboBox* newFileChoice(Cursor& cursor, SourceView* view) {
   auto* files = new QComboBox;
   files->setObjectName("files");
-  files->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-  QObject::connect(&cursor, &Cursor::opened, files, [=, &cursor] {
-    for (const replay::Source* source : cursor.recording()->sources())
-      files->addItem(toQString(cursor.recording()->shortNameOf(*source)));
-  });
-  QObject::connect(&cursor, &Cursor::moved, files, [=, &cursor] {
-    const auto sources = cursor.recording()->sources();
-    files->setCurrentIndex(
-        static_cast<int>(std::ranges::find(sources, cursor.snapshot()->location.source) - sources.begin()));
-  });
-  QObject::connect(files, &QComboBox::activated, view,
-                   [=, &cursor](int index) { view->showSource(cursor.recording()->sources()[index]); });
+  files->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  files->setMinimumContentsLength(18);
+  const auto sources = cursor.recording()->sources();
+  for (const replay::Source* source : sources) files->addItem(cursor.nameOf(source));
+  const auto choose = [=](const replay::Source* source) {
+    files->setCurrentIndex(static_cast<int>(std::ranges::find(sources, source) - sources.begin()));
+  };
+  QObject::connect(&cursor, &Cursor::moved, files, [=, &cursor] { choose(cursor.snapshot()->location.source); });
+  QObject::connect(&cursor, &Cursor::sourceWanted, files,
+                   [=](const replay::Source* source) { choose(source), view->showSource(source), view->setFocus(); });
+  QObject::connect(files, &QComboBox::activated, view, [=](int index) { view->showSource(sources[index]); });
   return files;
 }
 
-void addHitChoice(Cursor& cursor, QHBoxLayout* bar) {
-  auto* line = new QLabel;
-  auto* total = new QLabel;
-  auto* hit = new QDoubleSpinBox;  // a line can have more hits than an int counts
-  hit->setObjectName("hit");
-  hit->setDecimals(0);
-  hit->setKeyboardTracking(false);
-  hit->setButtonSymbols(QAbstractSpinBox::NoButtons);
-  hit->setAlignment(Qt::AlignRight);
-  bar->addWidget(line);
-  bar->addWidget(hit);
-  bar->addWidget(total);
-  QObject::connect(hit, &QDoubleSpinBox::valueChanged, &cursor,
-                   [&cursor](double number) { cursor.goToHit(static_cast<std::uint64_t>(number)); });
-  QObject::connect(&cursor, &Cursor::moved, hit, [=, &cursor] {
-    const Snapshot& snapshot = *cursor.snapshot();
-    const QSignalBlocker quiet(hit);
-    line->setText(QString("Line %1, hit").arg(snapshot.location.line));
-    total->setText(QString("of %L1").arg(snapshot.hitCount));
-    hit->setRange(snapshot.hit == 0 ? 0 : 1, static_cast<double>(snapshot.hitCount));
-    hit->setValue(static_cast<double>(snapshot.hit));
-  });
-
-  const auto addButton = [&](const QString& text, const QKeySequence& keys, std::uint64_t (*target)(const Snapshot&)) {
-    auto* button = new QToolButton;
-    auto* action = new QAction(text, button);
-    action->setShortcut(keys);
-    action->setToolTip(QString("%1 hit of this line (%2)").arg(text, keys.toString(QKeySequence::NativeText)));
-    button->setDefaultAction(action);
-    button->setObjectName(text.toLower() + "Hit");
-    bar->addWidget(button);
-    QObject::connect(action, &QAction::triggered, &cursor, [=, &cursor] {
-      if (cursor.snapshot() != nullptr) cursor.goToHit(target(*cursor.snapshot()));
-    });
+Picker* newRoundPicker(Cursor& cursor, QWidget* pane) {
+  struct Shown {
+    Request request;
+    std::optional<replay::Loop> loop;
   };
-  addButton("First", Qt::CTRL | Qt::SHIFT | Qt::Key_F8, [](const Snapshot&) -> std::uint64_t { return 1; });
-  addButton("Previous", Qt::SHIFT | Qt::Key_F8, [](const Snapshot& now) { return now.hit - 1; });
-  addButton("Next", Qt::Key_F8, [](const Snapshot& now) { return now.hit + 1; });
-  addButton("Last", Qt::CTRL | Qt::Key_F8, [](const Snapshot& now) { return now.hitCount; });
+  const auto shown = std::make_shared<Shown>();
+  auto* picker = new Picker("Round", [&cursor, shown = shown.get()](std::uint64_t number) {
+    cursor.goBy([loop = shown->loop, number](const Inquiry&, replay::Moment, std::uint32_t) {
+      return loop->sameLineIn(number - 1);
+    });
+  });
+  QObject::connect(&cursor, &Cursor::moved, picker, [=, &cursor] {
+    shown->request = cursor.askNow([picker, shown = shown.get()](const Inquiry& inquiry) {
+      inquiry.queue.answer([=, loop = replay::Loop::at(*inquiry.state, inquiry.frame)] {
+        shown->loop = loop;
+        loop ? picker->set(loop->current() + 1, loop->count()) : picker->set(0, 0);
+      });
+    });
+  });
+  picker->setToolTip("The round of the innermost loop (F7, Shift+F7)");
+  pane->addAction("Next round", Qt::Key_F7, picker, [picker] { picker->stepBy(1); });
+  pane->addAction("Previous round", Qt::SHIFT | Qt::Key_F7, picker, [picker] { picker->stepBy(-1); });
+  return picker;
 }
+
+QLabel* newAccount(Cursor& cursor, Request& request) {
+  auto* account = new QLabel;
+  account->setObjectName("account");
+  account->setTextFormat(Qt::PlainText);
+  account->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  account->setFont(QFont(account->font().family(), account->font().pointSize(), QFont::DemiBold));
+  request = cursor.ask(
+      [account, isPreview = cursor.isPreview()](const Inquiry& inquiry) {
+        const replay::Recording& recording = inquiry.recording;
+        const replay::Summary& summary = recording.summary();
+        const auto end = replay::State::at(recording, recording.end());
+        const auto frames = end && summary.endsOfNote() ? end->frames(1) : std::vector<replay::Frame>();
+        QString text = "Ended by " + toQString(summary.ending());
+        for (const replay::Frame& frame : frames)
+          text += QString(", in %1 at %2")
+                      .arg(toQString(frame.location.function), toQString(recording.placeOf(frame.location)));
+        const auto counted = [](std::size_t count, const char* one, const char* more) {
+          return count == 0 ? QString() : QString("; %L1 %2").arg(count).arg(count == 1 ? one : more);
+        };
+        if (!isPreview)
+          text += counted(summary.gaps.size(), "gap", "gaps") +
+                  counted(summary.switchedOff.size(), "function off at times", "functions off at times");
+        inquiry.queue.answer([account, text] { account->setText(text), account->setToolTip(plainToolTip(text)); });
+      },
+      JobQueue::Urgency::Moment);
+  return account;
+}
+
+class SourcePane : public QWidget {
+ public:
+  explicit SourcePane(Cursor& cursor) {
+    auto* view = new SourceView(cursor);
+    auto* hit = new Picker("Hit", [&cursor](std::uint64_t number) { cursor.goToHit(number); });
+    hit->setToolTip("The hit of this line, in all calls and threads (F8, Shift+F8)");
+    connect(&cursor, &Cursor::moved, hit,
+            [hit, &cursor] { hit->set(cursor.snapshot()->hit, cursor.isPreview() ? 0 : cursor.snapshot()->hitCount); });
+    auto* bar = new QHBoxLayout;
+    bar->addWidget(newFileChoice(cursor, view));
+    bar->addStretch();
+    bar->addWidget(newRoundPicker(cursor, this));
+    bar->addWidget(hit);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(4, 0, 2, 0);
+    layout->setSpacing(3);
+    layout->addWidget(newAccount(cursor, account_));
+    layout->addLayout(bar);
+    layout->addWidget(view);
+    setFocusProxy(view);
+  }
+
+ private:
+  Request account_;
+};
 
 }  // namespace
 
-QWidget* newSourcePane(Cursor& cursor) {
-  auto* pane = new QWidget;
-  auto* view = new SourceView(cursor);
-  auto* bar = new QHBoxLayout;
-  bar->addWidget(newFileChoice(cursor, view));
-  bar->addStretch();
-  addHitChoice(cursor, bar);
-  auto* layout = new QVBoxLayout(pane);
-  layout->setContentsMargins(4, 4, 0, 0);
-  layout->addLayout(bar);
-  layout->addWidget(view);
-  pane->setFocusProxy(view);
-  return pane;
-}
+QWidget* newSourcePane(Cursor& cursor) { return new SourcePane(cursor); }
 
 }  // namespace reel::viewer

@@ -2,61 +2,120 @@
 
 #include <Qsci/qscilexercpp.h>
 
+#include <QAction>
 #include <QFontDatabase>
+#include <QGuiApplication>
 #include <QKeyEvent>
+#include <QMenu>
+#include <QPainter>
+#include <QRegularExpression>
+#include <QToolTip>
+
+#include "models/snapshot.h"
+#include "reel/replay/hits.h"
+#include "widgets/panes.h"
+#include "widgets/theme.h"
 
 namespace reel::viewer {
 namespace {
+
+using replay::Direction;
 
 enum Margin : std::uint8_t { LineMargin, CountMargin, ArrowMargin };
 enum Marker : std::uint8_t { Arrow, RunningLine, CallingLine, CrashLine };
 constexpr int kCountStyle = 120;
 
-const QColor kMarginColor(0xf3, 0xf4, 0xf6);
-const QColor kQuietColor(0x6b, 0x72, 0x80);
-
 }  // namespace
 
 SourceView::SourceView(Cursor& cursor) : cursor_(cursor) {
-  const QFont font = QFontDatabase::systemFont(QFontDatabase::FixedFont);
-  auto* lexer = new QsciLexerCPP(this);
-  lexer->setFont(font);
-  lexer->setDefaultPaper(Qt::white);
-  lexer->setPaper(Qt::white);
-  setLexer(lexer);
+  setLexer(new QsciLexerCPP(this));
+  lexer()->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
   SendScintilla(SCI_SETPROPERTY, "lexer.cpp.track.preprocessor", "0");  // it does not know the build's macros
   setObjectName("source");
+  setAcceptDrops(false);
   setUtf8(true);
   setReadOnly(true);
   setTabWidth(4);
   setScrollWidth(1);
   setScrollWidthTracking(true);
-
-  setMarginsFont(font);
-  setMarginsBackgroundColor(kMarginColor);
-  setMarginsForegroundColor(kQuietColor);
   setMarginType(LineMargin, NumberMargin);
   setMarginType(CountMargin, TextMarginRightJustified);
   setMarginType(ArrowMargin, SymbolMargin);
   setMarginMarkerMask(CountMargin, 0);
   setMarginMarkerMask(ArrowMargin, 1 << Arrow);
-  setMarginWidth(ArrowMargin, "00");
-  SendScintilla(SCI_STYLESETFORE, kCountStyle, QColor(0x25, 0x63, 0xeb));
-  SendScintilla(SCI_STYLESETBACK, kCountStyle, kMarginColor);
-  SendScintilla(SCI_STYLESETSIZE, kCountStyle, font.pointSize() - 1);
   markerDefine(RightArrow, Arrow);
-  setMarkerBackgroundColor(QColor(0xf5, 0x9e, 0x0b), Arrow);
-  for (const auto& [marker, color] : {std::pair{RunningLine, QColor(0xfe, 0xf3, 0xc7)},
-                                      {CallingLine, QColor(0xdc, 0xfc, 0xe7)},
-                                      {CrashLine, QColor(0xfe, 0xca, 0xca)}}) {
-    markerDefine(Background, marker);
-    setMarkerBackgroundColor(color, marker);
-  }
+  for (const Marker marker : {RunningLine, CallingLine, CrashLine}) markerDefine(Background, marker);
   for (const Margin margin : {LineMargin, CountMargin, ArrowMargin}) setMarginSensitivity(margin, true);
+  applyTheme();
+  setMarginWidth(ArrowMargin, "00");
 
-  connect(&cursor, &Cursor::moved, this, [this] {
-    if (cursor_.snapshot()->location.source != nullptr) showSource(cursor_.snapshot()->location.source);
-    markLine();
+  addObjectActions(this, cursor, [this]() -> std::optional<Subject> {
+    const QString expression = hasSelectedText() ? selectedText() : expressionAt(SendScintilla(SCI_GETCURRENTPOS));
+    return expression.isEmpty() ? std::nullopt : std::optional(cursor_.subject(expression));
+  });
+  for (const Direction direction : {Direction::Forward, Direction::Backward}) {
+    const bool isForward = direction == Direction::Forward;
+    addAction(isForward ? "Run to this line" : "Run back to this line",
+              isForward ? QKeySequence(Qt::Key_F5) : Qt::CTRL | Qt::Key_F5, this,
+              [=, this] { source_ != nullptr ? cursor_.goToLine(source_, caretLine(), direction, false) : void(); });
+  }
+  connect(&cursor, &Cursor::moved, this, &SourceView::follow);
+}
+
+void SourceView::applyTheme() {
+  const Theme& theme = Theme::current();
+  const QPalette colors = QGuiApplication::palette();
+  lexer()->setDefaultPaper(colors.color(QPalette::Base));
+  lexer()->setPaper(colors.color(QPalette::Base));
+  lexer()->setColor(colors.color(QPalette::Text));
+  using Cpp = QsciLexerCPP;
+  for (const int style : {Cpp::Comment, Cpp::CommentLine, Cpp::CommentDoc, Cpp::CommentLineDoc, Cpp::CommentDocKeyword,
+                          Cpp::CommentDocKeywordError})
+    lexer()->setColor(theme.comment, style);
+  for (const int style : {Cpp::DoubleQuotedString, Cpp::SingleQuotedString, Cpp::RawString})
+    lexer()->setColor(theme.literal, style);
+  for (const int style : {Cpp::Keyword, Cpp::PreProcessor}) lexer()->setColor(theme.keyword, style);
+  lexer()->setColor(theme.number, Cpp::Number);
+  SendScintilla(SCI_STYLESETBACK, STYLE_DEFAULT, colors.color(QPalette::Base));
+  setCaretForegroundColor(colors.color(QPalette::Text));
+  setSelectionBackgroundColor(colors.color(QPalette::Highlight));
+  resetSelectionForegroundColor();
+  setMarginsFont(lexer()->font(0));
+  setMarginsBackgroundColor(colors.color(QPalette::AlternateBase));
+  setMarginsForegroundColor(theme.quiet);
+  SendScintilla(SCI_STYLESETFORE, kCountStyle, theme.accent);
+  SendScintilla(SCI_STYLESETBACK, kCountStyle, colors.color(QPalette::AlternateBase));
+  SendScintilla(SCI_STYLESETSIZE, kCountStyle, lexer()->font(0).pointSize() - 1);
+  setMarkerForegroundColor(theme.doubt, Arrow);
+  for (const auto& [marker, color] : {std::pair{Arrow, theme.doubt},
+                                      {RunningLine, theme.running},
+                                      {CallingLine, theme.calling},
+                                      {CrashLine, theme.crashed}})
+    setMarkerBackgroundColor(color, marker);
+}
+
+bool SourceView::event(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange && lexer() != nullptr) applyTheme();
+  // The editor would take the window's keys for its own.
+  if (event->type() == QEvent::ShortcutOverride) return event->ignore(), false;
+  return QsciScintilla::event(event);
+}
+
+bool SourceView::viewportEvent(QEvent* event) {
+  if (event->type() == QEvent::ContextMenu)
+    return QMenu::exec(actions(), static_cast<QContextMenuEvent*>(event)->globalPos()), true;
+  if (event->type() != QEvent::ToolTip) return QsciScintilla::viewportEvent(event);
+  hover(static_cast<QHelpEvent*>(event)->pos());
+  return true;
+}
+
+void SourceView::follow() {
+  story_.clear();
+  if (cursor_.snapshot()->location.source != nullptr) showSource(cursor_.snapshot()->location.source);
+  markLine();
+  storyRequest_ = cursor_.askNow([this](const Inquiry& inquiry) {
+    inquiry.queue.answer(
+        [this, story = replay::storyOfCall(*inquiry.state, inquiry.frame)] { story_ = story, viewport()->update(); });
   });
 }
 
@@ -67,12 +126,13 @@ void SourceView::showSource(const replay::Source* source) {
   setMarginWidth(LineMargin, QString::number(lines()) + "0");
   clearMarginText();
   markLine();
-  cursor_.fetchHitCounts(source, [this, source](const Cursor::HitCounts& counts) {
-    if (source == source_) showCounts(counts);
+  counts_ = cursor_.ask([this, source](const Inquiry& inquiry) {
+    inquiry.queue.answer([this, counts = replay::hitCounts(inquiry.recording, *source)] { showCounts(counts); });
   });
 }
 
-void SourceView::showCounts(const Cursor::HitCounts& counts) {
+void SourceView::showCounts(const std::map<std::uint32_t, std::uint64_t>& counts) {
+  if (cursor_.isPreview()) return;
   QString widest;
   for (const auto& [line, count] : counts) {
     const QString text = QString("%L1×").arg(count);
@@ -92,25 +152,122 @@ void SourceView::markLine() {
   constexpr int kEdgeLines = 2;
   const int first = firstVisibleLine();
   const int visible = static_cast<int>(SendScintilla(SCI_LINESONSCREEN));
-  setCursorPosition(line, 0);
+  if (caretLine() != snapshot->location.line) setCursorPosition(line, 0);
   setFirstVisibleLine(
       line < first + kEdgeLines || line >= first + visible - kEdgeLines ? std::max(0, line - visible / 2) : first);
+}
+
+const replay::LineStory* SourceView::storyOf(std::uint32_t line) const {
+  const auto found = story_.find(line);
+  return found != story_.end() && cursor_.snapshot()->location.source == source_ ? &found->second : nullptr;
+}
+
+bool SourceView::isDimmed(std::uint32_t line) const {
+  const replay::LineStory* story = storyOf(line);
+  return story != nullptr && !story->before && !story->after;
+}
+
+QString SourceView::valuesAt(std::uint32_t line) const {
+  QStringList parts;
+  if (const replay::LineStory* story = storyOf(line)) {
+    for (const auto& [name, value] : story->values) parts << toQString(name) + " = " + toQString(value.text);
+  }
+  return parts.join(",  ");
+}
+
+void SourceView::paintEvent(QPaintEvent* event) {
+  QsciScintilla::paintEvent(event);
+  QPainter painter(viewport());
+  QFont font = lexer()->font(0);
+  font.setItalic(true);
+  painter.setFont(font);
+  const int left = marginWidth(LineMargin) + marginWidth(CountMargin) + marginWidth(ArrowMargin);
+  const int right = viewport()->width();
+  const int letter = painter.fontMetrics().horizontalAdvance('0');
+  QColor veil = QGuiApplication::palette().color(QPalette::Base);
+  for (int line = firstVisibleLine(), top = 0; top < viewport()->height() && line < lines();
+       top += textHeight(line++)) {
+    veil.setAlpha(165);
+    if (isDimmed(line + 1)) painter.fillRect(left, top, right - left, textHeight(line), veil);
+    const QString values = valuesAt(line + 1);
+    if (values.isEmpty()) continue;
+    // Where the line is too long, they cover its end.
+    const int end =
+        static_cast<int>(SendScintilla(SCI_POINTXFROMPOSITION, 0UL, SendScintilla(SCI_GETLINEENDPOSITION, line)));
+    const int width = painter.fontMetrics().horizontalAdvance(values) + letter;
+    const int x = std::max(left, std::min(end + 2 * letter, right - std::min(width, (right - left) / 4)));
+    const QRect box(x, top + 1, std::min(width, right - x), textHeight(line) - 1);
+    veil.setAlpha(255);
+    QColor tint = Theme::current().accent;
+    tint.setAlpha(28);
+    painter.fillRect(box, veil);
+    painter.fillRect(box, tint);
+    const bool isExact = std::ranges::all_of(
+        storyOf(line + 1)->values, [](const auto& one) { return one.second.certainty == replay::Certainty::Exact; });
+    painter.setPen(isExact ? Theme::current().accent : Theme::current().doubt);
+    painter.drawText(box.adjusted(letter / 2, 0, 0, 0), Qt::AlignVCenter,
+                     painter.fontMetrics().elidedText(values, Qt::ElideRight, box.width() - letter / 2));
+  }
+}
+
+std::uint32_t SourceView::caretLine() const {
+  return SendScintilla(SCI_LINEFROMPOSITION, SendScintilla(SCI_GETCURRENTPOS)) + 1;
+}
+
+QString SourceView::expressionAt(long position) const {
+  static const QRegularExpression kPath(R"((?:[A-Za-z_]\w*(?:\[[^\[\]()=]*\])*(?:\.|->|::))*[A-Za-z_]\w*$)");
+  const long end = SendScintilla(SCI_WORDENDPOSITION, position, 1L);
+  const long start = SendScintilla(SCI_POSITIONFROMLINE, SendScintilla(SCI_LINEFROMPOSITION, position));
+  return position < 0
+             ? QString()
+             : kPath.match(text(static_cast<int>(std::max(start, end - 200)), static_cast<int>(end))).captured();
+}
+
+void SourceView::hover(QPoint point) {
+  const QString expression = expressionAt(SendScintilla(SCI_POSITIONFROMPOINTCLOSE, point.x(), point.y()));
+  const QString beside = valuesAt(firstVisibleLine() + point.y() / textHeight(0) + 1);
+  if (expression.isEmpty())
+    return QToolTip::showText(viewport()->mapToGlobal(point), beside.isEmpty() ? "" : plainToolTip(beside), viewport());
+  hover_ = cursor_.askNow([this, expression, point](const Inquiry& inquiry) {
+    const auto value = inquiry.state->evaluate(expression.toStdString(), inquiry.frame);
+    if (!value) return;
+    inquiry.queue.answer(
+        [this, point, row = rowOf(inquiry.recording, *inquiry.state, {expression.toStdString(), *value})] {
+          QToolTip::showText(viewport()->mapToGlobal(point), toolTipOf(row), viewport());
+        });
+  });
+}
+
+/// To its nearest hit in this call, looking up for a line above; or else to its next hit.
+void SourceView::goToLine(std::uint32_t line) {
+  const replay::LineStory* story = line != cursor_.snapshot()->location.line ? storyOf(line) : nullptr;
+  const bool looksBack =
+      story != nullptr && story->before && (line < cursor_.snapshot()->location.line || !story->after);
+  const auto moment = story == nullptr ? std::nullopt : looksBack ? story->before : story->after;
+  moment ? cursor_.goTo(*moment) : cursor_.goToLine(source_, line, Direction::Forward, true);
+}
+
+void SourceView::mousePressEvent(QMouseEvent* event) {
+  if (event->button() != Qt::RightButton) return QsciScintilla::mousePressEvent(event);
+  if (!hasSelectedText())
+    SendScintilla(SCI_GOTOPOS, SendScintilla(SCI_POSITIONFROMPOINT, event->pos().x(), event->pos().y()));
 }
 
 void SourceView::mouseReleaseEvent(QMouseEvent* event) {
   QsciScintilla::mouseReleaseEvent(event);
   if (event->button() != Qt::LeftButton || hasSelectedText() || source_ == nullptr) return;
-  const QPoint point = event->position().toPoint();
-  const long position = SendScintilla(SCI_POSITIONFROMPOINT, std::max(point.x(), 0), point.y());
-  cursor_.goToLine(source_, SendScintilla(SCI_LINEFROMPOSITION, position) + 1);
+  const long position = SendScintilla(SCI_POSITIONFROMPOINT, std::max(event->pos().x(), 0), event->pos().y());
+  const std::uint32_t line = SendScintilla(SCI_LINEFROMPOSITION, position) + 1;
+  // A click in the cursor's own line only chooses a name.
+  if (line != cursor_.snapshot()->location.line || source_ != cursor_.snapshot()->location.source) goToLine(line);
 }
 
 void SourceView::keyPressEvent(QKeyEvent* event) {
-  if (source_ != nullptr && (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter)) {
-    cursor_.goToLine(source_, SendScintilla(SCI_LINEFROMPOSITION, SendScintilla(SCI_GETCURRENTPOS)) + 1);
-  } else {
-    QsciScintilla::keyPressEvent(event);
-  }
+  if (source_ != nullptr && (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter))
+    return goToLine(caretLine());
+  if (event->key() == Qt::Key_Tab || event->key() == Qt::Key_Backtab)
+    return void(QWidget::focusNextPrevChild(event->key() == Qt::Key_Tab));
+  QsciScintilla::keyPressEvent(event);
 }
 
 }  // namespace reel::viewer

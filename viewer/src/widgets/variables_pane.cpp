@@ -4,10 +4,12 @@
 #include <QScrollBar>
 #include <QShortcut>
 #include <QStyledItemDelegate>
+#include <QToolBar>
 #include <QTreeView>
 
 #include "reel/viewer/variables_model.h"
 #include "widgets/panes.h"
+#include "widgets/theme.h"
 
 namespace reel::viewer {
 namespace {
@@ -24,13 +26,13 @@ class VariableDelegate : public QStyledItemDelegate {
     if (index.column() == VariablesModel::Type)
       option->palette.setColor(QPalette::Text, option->palette.color(QPalette::PlaceholderText));
     if (index.column() != VariablesModel::Value) return;
-    option->font.setBold(index.data(VariablesModel::IsChangedRole).toBool());
+    if (index.data(VariablesModel::IsChangedRole).toBool()) option->backgroundBrush = Theme::current().changed;
     if (index.data(VariablesModel::IsDoubtfulRole).toBool())
-      option->palette.setColor(QPalette::Text, QColor(0xc2, 0x41, 0x0c));
+      option->palette.setColor(QPalette::Text, Theme::current().doubt);
   }
 };
 
-/// Rows that were open stay open when the cursor moves, and a long list grows as its end comes into view.
+/// Rows that were open or chosen stay so when the cursor moves, and a long list grows as its end comes into view.
 class VariablesView : public QTreeView {
  public:
   explicit VariablesView(Cursor& cursor) {
@@ -39,14 +41,18 @@ class VariablesView : public QTreeView {
     QTreeView::setModel(variables);
     setItemDelegate(new VariableDelegate(this));
     setUniformRowHeights(true);
+    setIndentation(14);
     setAlternatingRowColors(true);
     const int letter = fontMetrics().averageCharWidth();
     header()->setStretchLastSection(false);
-    header()->resizeSection(VariablesModel::Name, 20 * letter);
+    header()->resizeSection(VariablesModel::Name, 16 * letter);
     header()->setSectionResizeMode(VariablesModel::Value, QHeaderView::Stretch);
-    header()->resizeSection(VariablesModel::Type, 18 * letter);
+    header()->resizeSection(VariablesModel::Type, 15 * letter);
     connect(this, &QTreeView::expanded, this, [this](const QModelIndex& row) { openPaths_.insert(pathOf(row)); });
     connect(this, &QTreeView::collapsed, this, [this](const QModelIndex& row) { openPaths_.remove(pathOf(row)); });
+    connect(selectionModel(), &QItemSelectionModel::currentChanged, this, [this](const QModelIndex& row) {
+      if (row.isValid()) currentPath_ = pathOf(row.siblingAtColumn(0));
+    });
     connect(variables, &QAbstractItemModel::modelReset, this, [this] { reopen({}, 0); });
     connect(variables, &QAbstractItemModel::rowsInserted, this,
             [this](const QModelIndex& parent, int first) { reopen(parent, first); });
@@ -63,6 +69,7 @@ class VariablesView : public QTreeView {
   void reopen(const QModelIndex& parent, int first) {
     for (int i = first; i < model()->rowCount(parent); ++i) {
       const QModelIndex row = model()->index(i, 0, parent);
+      if (pathOf(row) == currentPath_) setCurrentIndex(row);
       if (!openPaths_.contains(pathOf(row))) continue;
       expand(row);
       model()->fetchMore(row);
@@ -77,6 +84,7 @@ class VariablesView : public QTreeView {
   }
 
   QSet<QString> openPaths_;
+  QString currentPath_;
 };
 
 }  // namespace
@@ -102,8 +110,15 @@ QWidget* newVariablesPane(Cursor& cursor) {
   QObject::connect(new QShortcut(QKeySequence::Delete, view, nullptr, nullptr, Qt::WidgetShortcut),
                    &QShortcut::activated, &cursor, removeWatch);
 
+  auto* bar = new QToolBar;
+  bar->addActions(addObjectActions(
+      view, cursor, [view] { return static_cast<VariablesModel*>(view->model())->subjectAt(view->currentIndex()); }));
+  pane->setFocusProxy(view);
+
   auto* layout = new QVBoxLayout(pane);
-  layout->setContentsMargins(0, 0, 4, 0);
+  layout->setContentsMargins(2, 0, 2, 0);
+  layout->setSpacing(2);
+  layout->addWidget(bar);
   layout->addWidget(view);
   layout->addWidget(watch);
   return pane;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <string>
 #include <utility>
 
 #include <fmt/format.h>
-#include <tl/expected.hpp>
 
 namespace reel {
 
@@ -20,22 +20,22 @@ struct Error {
 };
 
 template <class T>
-using Result = tl::expected<T, Error>;
+using Result = std::expected<T, Error>;
 
 template <class... Args>
-[[nodiscard]] tl::unexpected<Error> badInput(fmt::format_string<Args...> text, Args&&... args) {
-  return tl::unexpected(Error{Error::Kind::BadInput, fmt::format(text, std::forward<Args>(args)...)});
+[[nodiscard]] std::unexpected<Error> badInput(fmt::format_string<Args...> text, Args&&... args) {
+  return std::unexpected(Error{Error::Kind::BadInput, fmt::format(text, std::forward<Args>(args)...)});
 }
 
 template <class... Args>
-[[nodiscard]] tl::unexpected<Error> noAnswer(fmt::format_string<Args...> text, Args&&... args) {
-  return tl::unexpected(Error{Error::Kind::NoAnswer, fmt::format(text, std::forward<Args>(args)...)});
+[[nodiscard]] std::unexpected<Error> noAnswer(fmt::format_string<Args...> text, Args&&... args) {
+  return std::unexpected(Error{Error::Kind::NoAnswer, fmt::format(text, std::forward<Args>(args)...)});
 }
 
 /// Passes on the error of a result of another type.
 template <class T>
-[[nodiscard]] tl::unexpected<Error> failure(const Result<T>& result) {
-  return tl::unexpected(result.error());
+[[nodiscard]] std::unexpected<Error> failure(const Result<T>& result) {
+  return std::unexpected(result.error());
 }
 
 }  // namespace reel

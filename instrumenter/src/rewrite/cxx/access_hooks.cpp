@@ -251,7 +251,7 @@ bool HookWriter::storePart(const Occurrences& all) {
     if (field != nullptr && whole->getAsRecordDecl() == field->getParent()) {
       const std::uint64_t bit = ast.getFieldOffset(field);
       bytes = {
-          (bit % 8 + (field->isBitField() ? field->getBitWidthValue(ast) : ast.getTypeSize(field->getType())) + 7) / 8,
+          (bit % 8 + (field->isBitField() ? field->getBitWidthValue() : ast.getTypeSize(field->getType())) + 7) / 8,
           bit / 8};
     }
     const bool isThis = holder->isImplicitCXXThis();

@@ -26,8 +26,7 @@ bool isGeneric(const Callee& callee) {
          (id != 0 && callee.function->getASTContext().BuiltinInfo.hasCustomTypechecking(id));
 }
 
-std::string Described::definitionOf(const Callee& callee, const std::string& name, const std::string& real,
-                                    std::size_t argumentCount) const {
+std::string Described::definitionOf(const Callee& callee, const std::string& name, const std::string& real, std::size_t argumentCount, bool isInLibrary) const {
   const ASTContext& ast = unit_.ast();
   const FunctionDecl* function = isGeneric(callee) ? nullptr : callee.function;
   std::vector<std::string> templates;
@@ -43,7 +42,8 @@ std::string Described::definitionOf(const Callee& callee, const std::string& nam
     const QualType type = function->getParamDecl(i)->getType();
     std::string text;
     llvm::raw_string_ostream stream(text);
-    function->getParamDecl(i)->getOriginalType().print(stream, ast.getPrintingPolicy(), argument);
+    // Clang has names of its own for some types of its builtins.
+    (function->isImplicit() ? type.getCanonicalType() : function->getParamDecl(i)->getOriginalType()).print(stream, ast.getPrintingPolicy(), argument);
     parameters.push_back(ast.hasSameUnqualifiedType(type, ast.getDecayedType(ast.getBuiltinVaListType()))
                              ? "__builtin_va_list " + argument
                              : text);
@@ -51,8 +51,11 @@ std::string Described::definitionOf(const Callee& callee, const std::string& nam
   templates.emplace_back("class...__R");
   const bool isVariadic = function != nullptr && function->isVariadic();
   if (isVariadic) parameters.emplace_back("__R...__ra");
-  const std::string call =
-      fmt::format("{}({}{})", real, fmt::join(operands.arguments, ","), isVariadic ? ",__ra..." : "");
+  // Clang calls libatomic unless it knows the object to be aligned, which the stand-in's pointer no longer tells.
+  std::vector<std::string> passed = operands.arguments;
+  if (unit_.options().compiler == Compiler::Clang && llvm::is_contained({"__atomic_load", "__atomic_store", "__atomic_exchange", "__atomic_compare_exchange"}, real))
+    passed.front() = fmt::format("(typename __reel::Aligned<__T0,{}>::type*)__r0", isInLibrary ? 16 : 8);
+  const std::string call = fmt::format("{}({}{})", real, fmt::join(passed, ","), isVariadic ? ",__ra..." : "");
   const EffectText effects = effectText(*callee.effects, operands);
   const bool isVoid = function != nullptr ? function->getReturnType()->isVoidType() : yieldsNothing(real);
   const bool isConstant = ast.getLangOpts().CPlusPlus14 && real.starts_with("__builtin_");
@@ -70,13 +73,14 @@ std::string Described::definitionOf(const Callee& callee, const std::string& nam
 std::string Described::standInFor(const Callee& callee, const std::string& spelling, unsigned offset,
                                   std::size_t argumentCount) {
   const bool isBuiltin = isGeneric(callee) || llvm::all_of(callee.function->redecls(), std::mem_fn(&Decl::isImplicit));
+  const bool isInLibrary = !unit_.source().isProjectCode(unit_.source().locationAt(offset));
   const auto [entry, isNew] = standIns_.try_emplace(
-      isGeneric(callee) ? std::pair<const void*, std::string>(nullptr, fmt::format("{}/{}", spelling, argumentCount))
+      isGeneric(callee) ? std::pair<const void*, std::string>(nullptr, fmt::format("{}/{}/{}", spelling, argumentCount, isInLibrary))
                         : std::pair<const void*, std::string>(callee.function->getCanonicalDecl(), ""));
   StandIn& standIn = entry->second;
   const std::string name = fmt::format("__reel_call{}", standIns_.size());
   if (isNew && isBuiltin) {
-    builtins += definitionOf(callee, name, spelling, argumentCount) + "\n";
+    builtins += definitionOf(callee, name, spelling, argumentCount, isInLibrary) + "\n";
     standIn.name = "::" + name;
   } else if (isNew) {
     const FunctionDecl* first = nullptr;
@@ -90,7 +94,7 @@ std::string Described::standInFor(const Callee& callee, const std::string& spell
     const std::string qualified = "::" + qualifiedNameOf(*first);
     standIn = {qualified.substr(0, qualified.rfind(':') + 1) + name, endInNamespace(*first, unit_.source())};
     edits.push_back({{standIn.offset, standIn.offset},
-                     definitionOf(declared, name, qualified, argumentCount) +
+                     definitionOf(declared, name, qualified, argumentCount, isInLibrary) +
                          (callee.effects->isBuiltIn ? "" : unit_.source().markerAt(standIn.offset))});
   }
   return standIn.offset <= offset ? standIn.name : "";

@@ -24,7 +24,7 @@ class Described {
     unsigned offset = 0;
   };
   [[nodiscard]] std::string definitionOf(const Callee& callee, const std::string& name, const std::string& real,
-                                         std::size_t argumentCount) const;
+                                         std::size_t argumentCount, bool isInLibrary) const;
 
   Unit& unit_;
   std::map<std::pair<const void*, std::string>, StandIn> standIns_;

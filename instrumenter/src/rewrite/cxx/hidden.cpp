@@ -89,6 +89,8 @@ Hidden Callees::ofCall(const Expr& call, bool inLibrary, bool hasHook) {
 Hidden Callees::hiddenIn(const Stmt* node, bool inLibrary, const llvm::DenseSet<const Expr*>* hooked) {
   Hidden hidden;
   if (node == nullptr || isUnevaluated(*node)) return hidden;
+  if (const auto* choice = dyn_cast<IfStmt>(node); choice != nullptr && choice->isConsteval())
+    return hiddenIn(runTimeBranchOf(*choice), inLibrary, hooked);
   const auto* expression = dyn_cast<Expr>(node);
   const bool hasHook = hooked != nullptr && hooked->contains(expression);
   if (const auto* lambda = dyn_cast<LambdaExpr>(node)) {

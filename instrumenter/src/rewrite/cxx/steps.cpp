@@ -277,6 +277,10 @@ class StepWriter {
       block(*braces, fixed(""));
     } else if (const auto* attempt = dyn_cast<CXXTryStmt>(node)) {
       tryStatement(*attempt, fixed(""));
+    } else if (const auto* choice = dyn_cast<IfStmt>(node); choice != nullptr && choice->isConsteval()) {
+      if (const Stmt* branch = runTimeBranchOf(*choice))
+        part(branch, branch == choice->getThen() ? source_.offsetOf(branch->getBeginLoc())
+                                                 : source_.spanOf(choice->getElseLoc()).end);
     } else if (isa<IfStmt, SwitchStmt, ForStmt, WhileStmt, CXXForRangeStmt>(node)) {
       compound(*node, whole);
       scope_ = outer;

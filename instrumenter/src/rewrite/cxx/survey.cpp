@@ -195,6 +195,8 @@ void Survey::visitStatement(const Stmt& node, Occurrence context) {
     visit(range->getBody(), usedAs(context, Use::Discarded));
   } else if (const auto* label = dyn_cast<SwitchCase>(&node)) {
     visit(label->getSubStmt(), usedAs(context, Use::Discarded));
+  } else if (isa<IfStmt>(node) && cast<IfStmt>(node).isConsteval()) {
+    visit(runTimeBranchOf(cast<IfStmt>(node)), usedAs(context, Use::Discarded));
   } else if (const auto* end = dyn_cast<CoreturnStmt>(&node)) {
     visit(end->getOperand(), context);
   } else {
@@ -326,7 +328,7 @@ void Survey::visitOperands(const Expr& node, Occurrence context) {
     visit(operand, other);
   } else if (const auto* block = dyn_cast<StmtExpr>(&node)) {
     for (const Stmt* child : block->getSubStmt()->body())
-      visit(child, child == block->getSubStmt()->getStmtExprResult() ? other : usedAs(context, Use::Discarded));
+      visit(child, child == block->getSubStmt()->body_back() ? other : usedAs(context, Use::Discarded));
   } else {
     const Stmt* previous = nullptr;
     for (const Stmt* child : node.children()) {

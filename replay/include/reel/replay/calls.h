@@ -13,7 +13,8 @@ struct CallNode {
   Moment moment;  // the callee's first step; for unrecorded code, the step that calls it
   Moment end;     // the thread's next step after it, or the end
   std::uint32_t thread = 0;
-  std::uint32_t depth = 0;  // its place in the tree
+  std::uint32_t nesting = 0;  // greater than that of each call round it
+  std::uint32_t depth = 0;    // its place in the tree
   std::string name;
   std::string text;  // the function with its arguments
   bool isUnrecorded = false;
@@ -33,6 +34,7 @@ struct CallOptions {
   std::string function;  // a shell pattern
   std::uint64_t slowerThanNs = 0;
   std::size_t most = 200;
+  std::uint32_t inside = 0;  // the nesting of a call, for only those in it
 };
 
 struct CallPage {

@@ -18,6 +18,7 @@ struct ProcessSummary {
   std::uint32_t pid = 0;
   std::vector<std::string> command;
   std::optional<format::EndEntry> end;  // missing when the dump was cut short
+  std::uint64_t startNs = 0;
 };
 
 struct ThreadSummary {
@@ -97,7 +98,9 @@ class Recording {
   [[nodiscard]] const Summary& summary() const { return summary_; }
   /// Ordered by path.
   [[nodiscard]] std::vector<const Source*> sources() const;
-  /// The shortest tail of its path that no other file has.
+  /// Of those with hooks, each once and in order.
+  [[nodiscard]] std::vector<std::string_view> functionNames() const;
+  /// The shortest tail of its path that no other file has. It and placeOf() are queries.
   [[nodiscard]] std::string_view shortNameOf(const Source& source) const;
   /// FILE:LINE, with that short name.
   [[nodiscard]] std::string placeOf(const Location& location) const;
@@ -125,5 +128,7 @@ class Recording {
 
 /// As people write it: "12.5ms".
 std::string formatTime(std::uint64_t timeNs);
+/// The same, in three digits.
+std::string formatDuration(std::uint64_t ns);
 
 }  // namespace reel::replay

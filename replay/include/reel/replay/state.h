@@ -51,6 +51,9 @@ class State {
   [[nodiscard]] Shown show(const Value& value, std::size_t most = 200) const;
   /// What a pointer leads to, unless that is text, which show() has shown, or nothing that has a size.
   [[nodiscard]] std::optional<Value> pointee(const Value& value) const;
+  /// The address and size of an object, or for a pointer, a string or a vector of what it holds.
+  [[nodiscard]] Result<std::pair<std::uint64_t, std::uint64_t>> placeOf(const Value& value) const;
+  [[nodiscard]] std::vector<Byte> bytesAt(std::uint64_t address, std::uint64_t size) const;
   /// Members, elements, or what a pointer leads to.
   [[nodiscard]] std::uint64_t childCount(const Value& value) const;
   [[nodiscard]] NamedValue child(const Value& value, std::uint64_t index) const;

@@ -27,6 +27,8 @@ struct Value {
   /// The local that it is, or is a part of, where that has no address.
   const format::Variable* variable = nullptr;
   std::uint32_t offset = 0;
+
+  [[nodiscard]] std::uint64_t size() const;
 };
 
 struct NamedValue {

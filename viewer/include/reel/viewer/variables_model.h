@@ -22,6 +22,9 @@ class VariablesModel : public QAbstractItemModel {
 
   explicit VariablesModel(Cursor& cursor, QObject* parent = nullptr);
 
+  /// Nothing for a row that is no value.
+  [[nodiscard]] std::optional<Subject> subjectAt(const QModelIndex& index) const;
+
   [[nodiscard]] QModelIndex index(int row, int column, const QModelIndex& parent) const override;
   [[nodiscard]] QModelIndex parent(const QModelIndex& index) const override;
   [[nodiscard]] int rowCount(const QModelIndex& parent) const override;
@@ -39,6 +42,7 @@ class VariablesModel : public QAbstractItemModel {
     Node* parent = nullptr;
     int position = 0;
     bool isFetching = false;
+    Request request;
     std::vector<std::unique_ptr<Node>> children;
   };
 
