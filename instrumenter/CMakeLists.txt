@@ -55,6 +55,7 @@ add_library(reel_rewrite OBJECT
   src/rewrite/source_text.cpp
   src/rewrite/statements.cpp
   src/rewrite/tail_calls.cpp
+  src/rewrite/temporaries.cpp
   src/rewrite/twins.cpp
   src/rewrite/type_table.cpp
   src/rewrite/unit.cpp

@@ -42,14 +42,24 @@ static std::expected<int, std::string> half(int n) {
 
 static std::vector<std::string> names() { return {"ann", "bob"}; }
 
+template <class... Values>
+int folded(Values... values) {
+  int sum = 1;
+  (sum += ... += values);
+  (values = ... = sum);
+  return (sum + ... + values);  // at: sum == 6
+}
+
 int main(int argc, char**) {
   Grid grid;
   grid[1, 0] = 7;
   static_assert(either(1) == 101);
   const int total = either(Twice()(grid.sum()));
   [[assume(total > 0)]];
-  auto factorial = [](this auto self, int n) -> int { return n <= 1 ? 1 : n * self(n - 1); };  // at#3: n == 2
-  const int product = factorial(4);
+  auto factorial = [](this auto self, int n) -> int {
+    return n <= 1 ? 1 : n * self(n - 1);  // at#3: n == 2
+  };
+  const int product = factorial(4) + folded(2, 3) - 18;
   const auto good = half(8), bad = half(7);
   std::string letters;
   for (const char letter : names().back()) letters += auto(letter);
@@ -62,7 +72,10 @@ int main(int argc, char**) {
   };
   std::atomic<Padded> padded({'a', 1});
   padded.store({'b', 2});
-  const int number = padded.load().number;
+  std::atomic_flag flag;
+  flag.test_and_set();
+  flag.clear();
+  const int number = padded.load().number + flag.test();
   int status = number - 2;  // at: total == 16; product == 24; good == 4; *good == 4; bad == "odd" (unexpected); bad.has_value() == false; bad.error() == "odd"; squares == [1, 4, 9]; letters == "bob"; number == 2
   if (text == "16 2.5 bob") goto end;  // at: text == "16 2.5 bob"
   status = 1;

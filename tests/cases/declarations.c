@@ -1,5 +1,5 @@
 // Declarations that hooks must split, jumps past them, and objects that point to themselves.
-// flags: -Wno-deprecated-non-prototype
+// flags: -std=gnu17 -Wno-deprecated-non-prototype
 #include <alloca.h>
 #include <stdio.h>
 #include <string.h>

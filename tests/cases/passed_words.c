@@ -1,6 +1,6 @@
 // Replay takes the arguments and the result of a static function from the other side of the call, also where a chunk
 // ends in between, a tail call comes first, or the call has no prototype.
-// flags: -w
+// flags: -std=gnu17 -w
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -32,7 +32,7 @@ static void *leaver(void *value) {
 }
 static void *spinner(void *unused) {
     pthread_barrier_wait(&started);
-    for (volatile unsigned long n = 0;; n++) {
+    for ([[maybe_unused]] volatile unsigned long n = 0;; n++) {
     }
     return unused;
 }

@@ -88,7 +88,7 @@ TEST(Gdb, AgreesOnEveryInitialisedScalar) {
 
 TEST(Gdb, AgreesOnClassesAndContainers) {
   EXPECT_GT(compareWithGdb(fmt::format("reel-c++ '{}'", projectFile("tests/programs/wrong_total.cpp").string()),
-                           "./program 500", 15),
+                           "./program 500", 20),
             100);
   EXPECT_GT(
       compareWithGdb(fmt::format("reel-c++ -std=c++20 '{}'", projectFile("tests/cases/cxx_printers.cpp").string()),

@@ -25,6 +25,7 @@ class Viewer : public WindowDriver {
     WindowDriver::SetUp();
     record(projectFile("samples/session_cache.c"));
     open();
+    checkModels();
   }
   void goTo(const QString& where) { press(Qt::CTRL | Qt::Key_G), type(where); }
   std::string status() { return window->statusBar()->currentMessage().toStdString(); }
@@ -233,6 +234,7 @@ int main(void) {
 TEST_F(WindowDriver, EachPaneHasItsRowsAtBothSizesAndInBothThemes) {
   record(projectFile("tests/programs/kitchen.cpp"));
   open("cook#30");
+  checkModels();
   press(Qt::CTRL | Qt::Key_B);
   window->findChild<QInputDialog*>()->setTextValue("the last good order");
   window->findChild<QInputDialog*>()->accept();

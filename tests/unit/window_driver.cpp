@@ -27,10 +27,13 @@ void WindowDriver::open(const QString& where) {
   window->open(workshop / "run.reel", {}, where);
   settle();
   ASSERT_NE(window->shown(), nullptr);
+}
+
+void WindowDriver::checkModels() {
   for (const QAbstractItemView* view : window->findChildren<QAbstractItemView*>()) {
     if (view->objectName().isEmpty()) continue;
-    auto* tester =
-        new QAbstractItemModelTester(view->model(), QAbstractItemModelTester::FailureReportingMode::Fatal, view->model());
+    auto* tester = new QAbstractItemModelTester(view->model(), QAbstractItemModelTester::FailureReportingMode::Fatal,
+                                                view->model());
     tester->setUseFetchMore(false);  // pointers lead on without end
   }
 }
@@ -38,7 +41,7 @@ void WindowDriver::open(const QString& where) {
 void WindowDriver::settle() {
   // A pane asks only when it is painted, and an answer can lead to a question.
   for (int quiet = 0; quiet < 3; quiet = window->isBusy() ? 0 : quiet + 1) {
-    ASSERT_TRUE(QTest::qWaitFor([this] { return !window->isBusy(); }, 200'000));
+    ASSERT_TRUE(QTest::qWaitFor([this] { return !window->isBusy(); }, 60'000));
     QTest::qWait(2);
   }
 }
@@ -84,6 +87,7 @@ void WindowDriver::click(QWidget* widget, QPoint point) {
 void WindowDriver::click(const char* view, const QModelIndex& row) {
   ASSERT_TRUE(row.isValid()) << view;
   find(view).scrollTo(row);
+  settle();
   click(find(view).viewport(), find(view).visualRect(row).center());
 }
 

@@ -11,7 +11,6 @@
 
 namespace reel::test {
 
-/// Each model that the window makes is checked against Qt's rules.
 class WindowDriver : public testing::Test {
  protected:
   void SetUp() override;
@@ -19,6 +18,8 @@ class WindowDriver : public testing::Test {
   /// Builds a program at -O2 and records it as run.reel, again while it says "ok".
   void record(const std::filesystem::path& source);
   void open(const QString& where = {});
+  /// Against Qt's rules, from now on. It reads every row at each change.
+  void checkModels();
   /// Until every pane has its answer.
   void settle();
   /// Saves the window in the folder that REEL_SCREENSHOTS names, if it names one.

@@ -10,6 +10,7 @@
 #include "rewrite/facts.h"
 #include "rewrite/hook_text.h"
 #include "rewrite/parse.h"
+#include "rewrite/temporaries.h"
 #include "rewrite/twins.h"
 #include "rewrite/unit.h"
 #include "rewrite/unsupported.h"
@@ -87,6 +88,7 @@ class UnitRewriter {
                         function->hasAttr<ConstructorAttr>() || function->hasAttr<DestructorAttr>();
     if (isRoot) escaping_.insert(function->getCanonicalDecl());
     if (!isRoot && !function->isExternallyVisible() && !function->isUsed(false)) return;
+    removeTemporaries(*function->getBody());
     noteFunctionsNamed(function->getBody(), isProjectCode);
     if (isProjectCode) functions_.push_back(function);
   }

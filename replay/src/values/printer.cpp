@@ -96,7 +96,9 @@ class Printer {
     if (depth >= kDeepestNesting) return "...";
     switch (contents.form) {
       case Form::Absent: return marked(contents.word, contents.mark);
-      case Form::Inner: return print(contents.inner, depth + 1, contents.word);
+      case Form::Inner:
+        return contents.word == kUnexpected ? print(contents.inner, depth + 1) + contents.word
+                                            : print(contents.inner, depth + 1, contents.word);
       case Form::Iterator: return pointer(contents.inner);
       case Form::Owner: {
         const Value target = view_.dereference(contents.inner);

@@ -101,14 +101,12 @@ bool RowModel::hasChildren(const QModelIndex& parent) const {
   return rowCount(parent) != 0 || (parent.column() == 0 && nodeOf(parent) != nullptr && nodeOf(parent)->row.feed);
 }
 
-bool RowModel::canFetchMore(const QModelIndex& parent) const {
-  const Node* node = nodeOf(parent);
-  return parent.column() <= 0 && node != nullptr && node->row.feed && !node->isFetching;
-}
+// A tree view asks each time that it lays out an open row, so it gets only the first batch that way.
+bool RowModel::canFetchMore(const QModelIndex& parent) const { return hasChildren(parent) && rowCount(parent) == 0; }
 
 void RowModel::fetchMore(const QModelIndex& parent) {
-  if (!canFetchMore(parent)) return;
   Node* node = nodeOf(parent);
+  if (parent.column() > 0 || node == nullptr || !node->row.feed || node->isFetching) return;
   node->isFetching = true;
   node->request =
       cursor_.ask([this, node, feed = node->row.feed, count = node->children.size()](const Inquiry& inquiry) {

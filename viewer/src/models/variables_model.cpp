@@ -11,7 +11,8 @@ constexpr std::uint64_t kPageRows = 100;
 constexpr QLatin1Char kWatchPrefix('?');
 
 QString expressionOf(const VariableRow& parent, const QString& name) {
-  const bool isSimple = !parent.expression.contains(QRegularExpression(R"([^\w.\[\]>:-])"));
+  static const QRegularExpression kOperator(R"([^\w.\[\]>:-])");
+  const bool isSimple = !parent.expression.contains(kOperator);
   const QString whole = isSimple ? parent.expression : "(" + parent.expression + ")";
   if (name == "*") return name + whole;
   return whole + (name.startsWith('[') ? "" : parent.type.endsWith('*') ? "->" : ".") + name;
@@ -61,15 +62,16 @@ bool VariablesModel::hasChildren(const QModelIndex& parent) const {
   return rowCount(parent) != 0 || (parent.column() == 0 && nodeOf(parent).row.childCount != 0);
 }
 
+// A tree view asks each time that it lays out an open row, so it gets only the first page that way.
 bool VariablesModel::canFetchMore(const QModelIndex& parent) const {
-  const Node& node = nodeOf(parent);
-  return parent.column() == 0 && !node.isFetching &&
-         node.children.size() < std::min<std::uint64_t>(node.row.childCount, INT_MAX);
+  return hasChildren(parent) && rowCount(parent) == 0;
 }
 
 void VariablesModel::fetchMore(const QModelIndex& parent) {
-  if (!canFetchMore(parent)) return;
   Node& node = nodeOf(parent);
+  if (parent.column() != 0 || node.isFetching ||
+      node.children.size() >= std::min<std::uint64_t>(node.row.childCount, INT_MAX))
+    return;
   node.isFetching = true;
   const std::uint64_t first = node.children.size();
   const auto value = node.row.value.type != nullptr ? std::optional(node.row.value) : std::nullopt;

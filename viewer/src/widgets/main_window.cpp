@@ -4,6 +4,7 @@
 #include <QDragEnterEvent>
 #include <QFileDialog>
 #include <QLabel>
+#include <QLayout>
 #include <QMimeData>
 #include <QProgressBar>
 #include <QSettings>
@@ -16,8 +17,8 @@
 namespace reel::viewer {
 namespace {
 
-constexpr std::array kLists{"Origin",     "History", "Loop",   "Hits",     "Calls",
-                            "Exceptions", "Output",  "Events", "Bookmarks"};
+constexpr std::array kPanes{"Timeline", "Variables", "Memory",     "Call stack", "Origin", "History",  "Loop",
+                            "Hits",     "Calls",     "Exceptions", "Output",     "Events", "Bookmarks"};
 
 }  // namespace
 
@@ -30,7 +31,6 @@ MainWindow::MainWindow() {
   addGoMenu();
   addViewMenu();
   addStatus();
-  usualLayout_ = saveState();
   const QSettings settings;
   restoreGeometry(settings.value("geometry").toByteArray());
   showWelcome({});
@@ -48,11 +48,11 @@ void MainWindow::addDocks() {
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
   setDockNestingEnabled(true);
-  const auto add = [this](const QString& name, Qt::DockWidgetArea area, QDockWidget* beside = nullptr) {
+  setDockOptions(dockOptions() | GroupedDragging);
+  for (const char* name : kPanes) {
     auto* dock = docks_.emplace_back(new QDockWidget(name, this));
     dock->setObjectName(name);
-    addDockWidget(area, dock);
-    if (beside != nullptr) tabifyDockWidget(beside, dock), beside->raise();
+    addDockWidget(Qt::BottomDockWidgetArea, dock);
     // A tab says what a title would, and can be dragged as well.
     const auto retitle = [this, dock] {
       const bool needsTitle = dock->isFloating() || tabifiedDockWidgets(dock).isEmpty();
@@ -62,16 +62,6 @@ void MainWindow::addDocks() {
     };
     connect(dock, &QDockWidget::visibilityChanged, this, retitle, Qt::QueuedConnection);
     connect(dock, &QDockWidget::topLevelChanged, this, retitle, Qt::QueuedConnection);
-    return dock;
-  };
-  setDockOptions(dockOptions() | GroupedDragging);
-  add("Timeline", Qt::TopDockWidgetArea);
-  add("Memory", Qt::RightDockWidgetArea, add("Variables", Qt::RightDockWidgetArea));
-  add("Call stack", Qt::RightDockWidgetArea);
-  QDockWidget* first = nullptr;
-  for (const char* name : kLists) {
-    QDockWidget* dock = add(name, Qt::BottomDockWidgetArea, first);
-    first = first != nullptr ? first : dock;
   }
 }
 
@@ -174,10 +164,25 @@ void MainWindow::follow(std::unique_ptr<Cursor> next) {
 }
 
 void MainWindow::resetLayout() {
-  restoreState(usualLayout_);
-  resizeDocks({docks_[0], docks_[4]}, {height() / 6, height() * 27 / 100}, Qt::Vertical);
-  resizeDocks({docks_[1]}, {width() * 34 / 100}, Qt::Horizontal);
-  resizeDocks({docks_[1], docks_[3]}, {height() * 50 / 100, height() * 22 / 100}, Qt::Vertical);
+  QDockWidget* timeline = docks_[0];
+  QDockWidget* variables = docks_[1];
+  QDockWidget* memory = docks_[2];
+  QDockWidget* stack = docks_[3];
+  QDockWidget* lists = docks_[4];
+  for (QDockWidget* dock : docks_) dock->setFloating(false), removeDockWidget(dock);
+  addDockWidget(Qt::TopDockWidgetArea, timeline);
+  addDockWidget(Qt::RightDockWidgetArea, variables);
+  addDockWidget(Qt::RightDockWidgetArea, stack);
+  addDockWidget(Qt::BottomDockWidgetArea, lists);
+  tabifyDockWidget(variables, memory);
+  for (QDockWidget* dock : docks_.mid(5)) tabifyDockWidget(lists, dock);
+  for (QDockWidget* dock : docks_) dock->show();
+  variables->raise();
+  lists->raise();
+  layout()->activate();
+  resizeDocks({timeline, lists}, {height() / 5, height() * 27 / 100}, Qt::Vertical);
+  resizeDocks({variables}, {width() / 3}, Qt::Horizontal);
+  resizeDocks({variables, stack}, {height() * 48 / 100, height() / 5}, Qt::Vertical);
 }
 
 void MainWindow::showWelcome(const QString& complaint) {

@@ -63,6 +63,18 @@ QAbstractItemView* newView(RowPane::Shape shape) {
 
 }  // namespace
 
+void growWithScrolling(QAbstractItemView* view) {
+  const auto fetch = [view, model = view->model(), tree = qobject_cast<QTreeView*>(view)] {
+    for (QModelIndex row = view->indexAt({0, 0}); row.isValid() && view->visualRect(row).top() < view->height();
+         row = tree != nullptr ? tree->indexBelow(row) : row.siblingAtRow(row.row() + 1)) {
+      if (row.row() + 1 == model->rowCount(row.parent())) model->fetchMore(row.parent());
+    }
+  };
+  QObject::connect(view->verticalScrollBar(), &QScrollBar::valueChanged, view, fetch);
+  QObject::connect(view->verticalScrollBar(), &QScrollBar::rangeChanged, view, fetch, Qt::QueuedConnection);
+  QObject::connect(view->model(), &QAbstractItemModel::rowsInserted, view, fetch, Qt::QueuedConnection);
+}
+
 RowPane::RowPane(Cursor& cursor, const QString& name, Shape shape, const QStringList& heads, const QList<int>& widths)
     : cursor(cursor), model(new RowModel(cursor, heads, this)), view(newView(shape)) {
   view->setObjectName(name);
@@ -99,7 +111,7 @@ RowPane::RowPane(Cursor& cursor, const QString& name, Shape shape, const QString
     remark_->setText(remark);
     remark_->setVisible(!remark.isEmpty() && model->rowCount() != 0);
   });
-  connect(view->verticalScrollBar(), &QScrollBar::valueChanged, this, &RowPane::fetchVisibleEnds);
+  growWithScrolling(view);
 }
 
 void RowPane::setWidths(const QList<int>& widths) {
@@ -159,14 +171,6 @@ void RowPane::markCurrent() {
     model->rowAt(model->index(middle, 0))->moment <= now->moment ? low = middle : high = middle - 1;
   }
   view->setCurrentIndex(model->index(low, 0));
-}
-
-void RowPane::fetchVisibleEnds() {
-  const auto* tree = qobject_cast<QTreeView*>(view);
-  for (QModelIndex row = view->indexAt({0, 0});
-       tree != nullptr && row.isValid() && view->visualRect(row).top() < view->height(); row = tree->indexBelow(row)) {
-    if (row.row() + 1 == model->rowCount(row.parent())) model->fetchMore(row.parent());
-  }
 }
 
 }  // namespace reel::viewer

@@ -11,6 +11,9 @@ class QAbstractItemView;
 
 namespace reel::viewer {
 
+/// Fetches more rows whenever the last of a list, at any depth, comes into view.
+void growWithScrolling(QAbstractItemView* view);
+
 /// A bar of controls over a list or a tree. A click or Enter on a row goes to its moment, and the rows that are still
 /// to come at the cursor are dimmed.
 class RowPane : public QWidget {
@@ -42,8 +45,6 @@ class RowPane : public QWidget {
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
-  void fetchVisibleEnds();
-
   QLabel* empty_ = new QLabel;
   QLabel* remark_ = new QLabel;
   QString ifNone_;

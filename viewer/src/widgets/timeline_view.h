@@ -44,7 +44,7 @@ class TimelineView : public QAbstractScrollArea {
   void layOut();
   void follow();
   void scrub(double timeNs, std::uint32_t thread);
-  [[nodiscard]] int rowHeight() const { return fontMetrics().height(); }
+  [[nodiscard]] int rowHeight() const { return fontMetrics().height() + 2; }
   [[nodiscard]] int rulerHeight() const { return rowHeight() + 3; }
   [[nodiscard]] int left() const { return 13 * fontMetrics().horizontalAdvance('0'); }
   [[nodiscard]] int columns() const { return std::max(viewport()->width() - left() - 4, 1); }

@@ -1,7 +1,6 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 #include <QLineEdit>
-#include <QScrollBar>
 #include <QShortcut>
 #include <QStyledItemDelegate>
 #include <QToolBar>
@@ -9,6 +8,7 @@
 
 #include "reel/viewer/variables_model.h"
 #include "widgets/panes.h"
+#include "widgets/row_pane.h"
 #include "widgets/theme.h"
 
 namespace reel::viewer {
@@ -56,7 +56,7 @@ class VariablesView : public QTreeView {
     connect(variables, &QAbstractItemModel::modelReset, this, [this] { reopen({}, 0); });
     connect(variables, &QAbstractItemModel::rowsInserted, this,
             [this](const QModelIndex& parent, int first) { reopen(parent, first); });
-    connect(verticalScrollBar(), &QScrollBar::valueChanged, this, &VariablesView::fetchVisibleEnds);
+    growWithScrolling(this);
     connect(this, &QTreeView::doubleClicked, &cursor, [&cursor](const QModelIndex& row) {
       if (const QVariant since = row.data(VariablesModel::SinceRole); since.isValid())
         cursor.goTo(replay::Moment{since.toULongLong()});
@@ -72,14 +72,7 @@ class VariablesView : public QTreeView {
       if (pathOf(row) == currentPath_) setCurrentIndex(row);
       if (!openPaths_.contains(pathOf(row))) continue;
       expand(row);
-      model()->fetchMore(row);
-    }
-  }
-
-  void fetchVisibleEnds() {
-    for (QModelIndex row = indexAt({0, 0}); row.isValid() && visualRect(row).top() < viewport()->height();
-         row = indexBelow(row)) {
-      if (row.row() + 1 == model()->rowCount(row.parent())) model()->fetchMore(row.parent());
+      if (model()->canFetchMore(row)) model()->fetchMore(row);
     }
   }
 

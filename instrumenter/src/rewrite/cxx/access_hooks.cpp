@@ -15,6 +15,9 @@ using Kind = Callee::Kind;
 
 namespace {
 
+/// Has the runtime record an object once the statement has gone on. It ends with "))".
+const std::string kTouched = fmt::format("__reel::object<{},-1>(nullptr,(", static_cast<int>(NoteKind::Touched));
+
 /// The left side of an assignment, or the operand of an increment. Null for anything else.
 const Expr* targetOf(const Expr* node) {
   if (const auto* op = dyn_cast<BinaryOperator>(node)) return op->getLHS()->IgnoreParens();
@@ -119,6 +122,7 @@ llvm::DenseSet<const Expr*> HookWriter::run() {
   for (const CXXConstructExpr* construction : survey_.constructions)
     noteOperands(*construction, context_.callees.of(*construction));
   for (const GCCAsmStmt* node : survey_.assemblies) assembly(*node);
+  foldedStores();
   return std::move(hooked_);
 }
 
@@ -208,9 +212,7 @@ void HookWriter::store(Span span, const Occurrences& all) {
     if (!isBuiltIn) return;
     out_.wrap(spanOf(target), Layer::Counter, "__reel::device(");
   } else if (all_of(all, [this](const Occurrence& one) { return isPlacedBeforeCall(*one.node); })) {
-    out_.wrap(span, Layer::Store,
-              fmt::format("((void)__reel::object<{},-1>(nullptr,{}),", static_cast<int>(NoteKind::Touched),
-                          source_.text(spanOf(target))));
+    out_.wrap(span, Layer::Store, fmt::format("((void){}{})),", kTouched, source_.text(spanOf(target))));
   } else if (isPostfix(first->node)) {
     out_.wrap(spanOf(target), Layer::Counter, isBuiltIn ? "__reel::count(nullptr,0,(" : "__reel::countEither((", "))");
   } else if (all_of(all, [&](const Occurrence& one) {
@@ -226,12 +228,28 @@ void HookWriter::store(Span span, const Occurrences& all) {
     if (isGcc && left != nullptr && !allStores(std::not_fn(readsMemory)) && all_of(all, isLvalue))
       out_.wrap(spanOf(left), Layer::Counter, "__reel::once(");
   } else if (const Expr* left = survey_.written(target); left != nullptr && !isa<CXXMemberCallExpr>(first->node)) {
-    out_.wrap(spanOf(left), Layer::Counter,
-              fmt::format("__reel::object<{},-1>(nullptr,(", static_cast<int>(NoteKind::Touched)), "))");
+    out_.wrap(spanOf(left), Layer::Counter, kTouched, "))");
   } else {
     return;
   }
   markStores();
+}
+
+// As in `(total += ... += values)`, where only the operands have a place for a hook.
+void HookWriter::foldedStores() {
+  std::set<Survey::Key> wrapped;
+  for (const BinaryOperator* node : survey_.foldedStores) {
+    const Expr* target = node;
+    while (llvm::is_contained(survey_.foldedStores, target)) target = targetOf(target);
+    const Occurrences* all = survey_.at(target);
+    if (all == nullptr || !all_of(*all, [](const Occurrence& one) {
+          return one.node->isLValue() && isAddressable(*one.node) && !mayBeDevice(one.node);
+        }))
+      continue;
+    hooked_.insert(node);
+    if (const Span span = spanOf(target); wrapped.emplace(span.begin, span.end).second)
+      out_.wrap(span, Layer::Counter, kTouched, "))");
+  }
 }
 
 // The runtime records the object round the part, once the statement has gone on.

@@ -13,9 +13,10 @@ using namespace clang;
 namespace {
 
 bool yieldsNothing(llvm::StringRef builtin) {
-  return llvm::is_contained({"__atomic_load", "__atomic_store", "__atomic_store_n", "__atomic_exchange",
-                             "__sync_lock_release", "__sync_synchronize", "__c11_atomic_init", "__c11_atomic_store"},
-                            builtin);
+  return llvm::is_contained(
+      {"__atomic_load", "__atomic_store", "__atomic_store_n", "__atomic_exchange", "__atomic_clear",
+       "__sync_lock_release", "__sync_synchronize", "__c11_atomic_init", "__c11_atomic_store"},
+      builtin);
 }
 
 }  // namespace
@@ -26,7 +27,8 @@ bool isGeneric(const Callee& callee) {
          (id != 0 && callee.function->getASTContext().BuiltinInfo.hasCustomTypechecking(id));
 }
 
-std::string Described::definitionOf(const Callee& callee, const std::string& name, const std::string& real, std::size_t argumentCount, bool isInLibrary) const {
+std::string Described::definitionOf(const Callee& callee, const std::string& name, const std::string& real,
+                                    std::size_t argumentCount, bool isInLibrary) const {
   const ASTContext& ast = unit_.ast();
   const FunctionDecl* function = isGeneric(callee) ? nullptr : callee.function;
   std::vector<std::string> templates;
@@ -43,7 +45,8 @@ std::string Described::definitionOf(const Callee& callee, const std::string& nam
     std::string text;
     llvm::raw_string_ostream stream(text);
     // Clang has names of its own for some types of its builtins.
-    (function->isImplicit() ? type.getCanonicalType() : function->getParamDecl(i)->getOriginalType()).print(stream, ast.getPrintingPolicy(), argument);
+    (function->isImplicit() ? type.getCanonicalType() : function->getParamDecl(i)->getOriginalType())
+        .print(stream, ast.getPrintingPolicy(), argument);
     parameters.push_back(ast.hasSameUnqualifiedType(type, ast.getDecayedType(ast.getBuiltinVaListType()))
                              ? "__builtin_va_list " + argument
                              : text);
@@ -53,7 +56,8 @@ std::string Described::definitionOf(const Callee& callee, const std::string& nam
   if (isVariadic) parameters.emplace_back("__R...__ra");
   // Clang calls libatomic unless it knows the object to be aligned, which the stand-in's pointer no longer tells.
   std::vector<std::string> passed = operands.arguments;
-  if (unit_.options().compiler == Compiler::Clang && llvm::is_contained({"__atomic_load", "__atomic_store", "__atomic_exchange", "__atomic_compare_exchange"}, real))
+  if (unit_.options().compiler == Compiler::Clang &&
+      llvm::is_contained({"__atomic_load", "__atomic_store", "__atomic_exchange", "__atomic_compare_exchange"}, real))
     passed.front() = fmt::format("(typename __reel::Aligned<__T0,{}>::type*)__r0", isInLibrary ? 16 : 8);
   const std::string call = fmt::format("{}({}{})", real, fmt::join(passed, ","), isVariadic ? ",__ra..." : "");
   const EffectText effects = effectText(*callee.effects, operands);
@@ -75,8 +79,9 @@ std::string Described::standInFor(const Callee& callee, const std::string& spell
   const bool isBuiltin = isGeneric(callee) || llvm::all_of(callee.function->redecls(), std::mem_fn(&Decl::isImplicit));
   const bool isInLibrary = !unit_.source().isProjectCode(unit_.source().locationAt(offset));
   const auto [entry, isNew] = standIns_.try_emplace(
-      isGeneric(callee) ? std::pair<const void*, std::string>(nullptr, fmt::format("{}/{}/{}", spelling, argumentCount, isInLibrary))
-                        : std::pair<const void*, std::string>(callee.function->getCanonicalDecl(), ""));
+      isGeneric(callee)
+          ? std::pair<const void*, std::string>(nullptr, fmt::format("{}/{}/{}", spelling, argumentCount, isInLibrary))
+          : std::pair<const void*, std::string>(callee.function->getCanonicalDecl(), ""));
   StandIn& standIn = entry->second;
   const std::string name = fmt::format("__reel_call{}", standIns_.size());
   if (isNew && isBuiltin) {

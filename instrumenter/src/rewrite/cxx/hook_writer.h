@@ -43,6 +43,7 @@ class HookWriter {
   void store(Span span, const Occurrences& all);
   [[nodiscard]] bool isPlacedBeforeCall(const Expr& store) const;
   bool storePart(const Occurrences& all);
+  void foldedStores();
   void creation(Span span, const Occurrences& all);
   void unfinishedObject(Span span, const Occurrences& all);
   void secret(Span span, const Occurrences& all);

@@ -292,6 +292,7 @@ void Survey::visitOperands(const Expr& node, Occurrence context) {
       visit(op->getLHS(), usedAs(context, op->isCommaOp() ? Use::Discarded : Use::Other));
       visit(op->getRHS(), op->isCommaOp() && context.use == Use::Discarded ? usedAs(context, Use::Discarded) : other);
     } else {
+      if (op->isAssignmentOp() && !isWritten(node)) foldedStores.push_back(op);
       visitPair(op->getLHS(), op->isAssignmentOp() && isOnlyRead && isWritten(node) ? Use::Assigned : Use::Other,
                 op->getRHS());
     }

@@ -45,9 +45,10 @@ class Survey {
   std::map<Key, std::vector<Occurrence>> expressions;  // by their span
   std::vector<const clang::CXXConstructExpr*> constructions;
   std::vector<const clang::GCCAsmStmt*> assemblies;
-  std::vector<const clang::Expr*> needNoHook;  // temporaries that nothing can see
-  std::set<unsigned> inMemory;                 // the offsets of the variables whose address is used
-  std::set<unsigned> returned;                 // and of those that may be built in their caller's memory
+  std::vector<const clang::BinaryOperator*> foldedStores;  // they have no text of their own
+  std::vector<const clang::Expr*> needNoHook;              // temporaries that nothing can see
+  std::set<unsigned> inMemory;                             // the offsets of the variables whose address is used
+  std::set<unsigned> returned;                             // and of those that may be built in their caller's memory
   bool callsSetjmp = false;
 
   [[nodiscard]] Span spanOf(const clang::Expr* node) const;

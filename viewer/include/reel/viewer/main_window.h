@@ -55,7 +55,6 @@ class MainWindow : public QMainWindow {
   std::unique_ptr<Cursor> shown_;
   Bookmarks* bookmarks_ = nullptr;
   QList<QDockWidget*> docks_;
-  QByteArray usualLayout_;
   QProgressBar* progress_ = nullptr;
   QLabel* now_ = nullptr;
 };
