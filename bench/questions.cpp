@@ -1,36 +1,18 @@
 // Times questions at random moments of an open dump, and prints the figures as JSON. Times are in milliseconds.
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <random>
 
 #include "reel/replay/history.h"
 #include "reel/replay/hits.h"
 #include "reel/replay/why.h"
+#include "times.h"
 #include "values/types.h"
 
 namespace {
 
 using namespace reel::replay;
-
-class Times {
- public:
-  template <class Work>
-  void add(Work work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    times_.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
-  }
-  void print(const char* name) {
-    std::ranges::sort(times_);
-    if (!times_.empty())
-      fmt::print(R"("{0}": {1:.2f}, "slow {0}": {2:.2f}, )", name, times_[times_.size() / 2],
-                 times_[times_.size() * 99 / 100]);
-  }
-
- private:
-  std::vector<double> times_;
-};
+using reel::bench::Times;
 
 /// A scalar that a local or a global is, or leads to.
 NamedValue someObject(const State& state, std::mt19937_64& random) {

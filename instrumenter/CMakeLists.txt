@@ -9,6 +9,7 @@ reel_library(instrumenter
   src/configuration.cpp
   src/effects/effect_table.cpp
   src/effects/effect_text.cpp
+  src/rewrite/embeds.cpp
   src/rewrite/emitter.cpp
   src/rewrite/emitter_flow.cpp
   src/rewrite/hook_text.cpp

@@ -173,6 +173,16 @@ class Questions(ReelTest):
             self.assertEqual(len(ask("output", self.dump, "raw")["output"]), 1)
             self.assert_never_wrong()
 
+    def test_std_print_is_output_too(self):
+        source = self.write("print.cpp", """#include <print>
+int main() {
+  std::print("{} and ", 1);
+  std::println("{:5000}", 2);
+  std::println(stderr, "{}", 3.5);
+}""")
+        done = self.record(self.build(source, "-std=c++23", "-O0"))
+        self.assertEqual([line["text"] for line in ask("output", self.dump)["output"]], (done.out + done.err).splitlines())
+
     def test_a_terminal_stays_one(self):
         program = self.build(self.WRITER)
         child, terminal = pty.fork()

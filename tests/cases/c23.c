@@ -27,7 +27,10 @@ int main() {
   enum small size = HIGH;
   int sum;
   bool overflows = ckd_add(&sum, count, 2);
-  _BitInt(20) wide = 70000;
+  const unsigned char own[] = {
+#embed __FILE__ limit(200)
+  };
+  _BitInt(20) wide = 70000 + own[1] - '/';  // at: sizeof(own) == 200; own[1] == 47
   switch (count) {
     case 1003:
       int inner = scaled(2, null);

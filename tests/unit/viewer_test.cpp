@@ -145,7 +145,7 @@ TEST_F(Viewer, BookmarksAndPanesAreThereTheNextTime) {
   QTest::keyClick(dialog->focusWidget(), Qt::Key_Return);
   find<QDockWidget>("Call stack").close();
   window->close();
-  WindowDriver::SetUp();
+  showNewWindow();
   QTest::keyClick(&find("recent"), Qt::Key_Down);
   QTest::keyClick(&find("recent"), Qt::Key_Return);
   settle();
@@ -270,6 +270,7 @@ TEST_F(WindowDriver, EachPaneHasItsRowsAtBothSizesAndInBothThemes) {
         press(Qt::ALT | key);
         EXPECT_GT(rowCount(view), 0) << view;
         EXPECT_GT(find(view).visibleRegion().boundingRect().height(), 5 * window->fontMetrics().height()) << view;
+        EXPECT_GT(find<QWidget>("source").height(), size.height() / 4);
         photograph(QString("%1 %2 %3").arg(size.width()).arg(theme, view));
       }
       EXPECT_EQ(window->size(), size);

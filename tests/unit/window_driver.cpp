@@ -10,6 +10,10 @@ namespace reel::test {
 
 void WindowDriver::SetUp() {
   QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, (workshop / "settings").c_str());
+  showNewWindow();
+}
+
+void WindowDriver::showNewWindow() {
   window = std::make_unique<viewer::MainWindow>();
   window->show();
   window->activateWindow();

@@ -15,6 +15,7 @@ class WindowDriver : public testing::Test {
  protected:
   void SetUp() override;
 
+  void showNewWindow();
   /// Builds a program at -O2 and records it as run.reel, again while it says "ok".
   void record(const std::filesystem::path& source);
   void open(const QString& where = {});

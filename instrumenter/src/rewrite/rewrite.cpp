@@ -7,6 +7,7 @@
 #include <llvm/Support/CrashRecoveryContext.h>
 
 #include "rewrite/cxx/unit_rewriter.h"
+#include "rewrite/embeds.h"
 #include "rewrite/facts.h"
 #include "rewrite/hook_text.h"
 #include "rewrite/parse.h"
@@ -127,7 +128,8 @@ class UnitRewriter {
 }  // namespace
 
 Result<Rewritten> rewrite(const std::string& preprocessed, const RewriteOptions& options) {
-  const std::string text = options.isCxx ? cxx::withOwnStrings(preprocessed) : preprocessed;
+  std::string text = withEmbedsAsNumbers(preprocessed);
+  if (options.isCxx) text = cxx::withOwnStrings(std::move(text));
   Result<Rewritten> result = badInput("Clang does not accept the compiler's flags");
   const auto work = [&] {
     parse(text, options, [&](ASTContext& ast, const std::vector<ParseError>& errors) {

@@ -34,6 +34,7 @@ Result<std::unique_ptr<Program>> Program::link(const ProcessEntries& entries) {
   program->hasCodeWithoutHooks_ = entries.coverage.darkSince != 0;
   program->switchesOn_ = entries.coverage.switchesOn;
   std::vector<Range> shared;
+  shared.reserve(entries.coverage.shared.size());
   for (const auto& [address, size] : entries.coverage.shared) shared.push_back(Range::at(address, size));
   program->shared_ = RangeSet(std::move(shared));
   for (const format::ModuleEntry* module : entries.modules) {

@@ -130,11 +130,11 @@ std::optional<IndexFile::Contents> IndexFile::load() {
   std::string_view rest = file->bytes().substr(key_.size());
   const auto head = takePart(rest);
   if (!head) return std::nullopt;
-  Reader counts{head->data()};
+  Reader counts{head->begin()};
   Contents contents{std::vector<ChunkSummary>(chunkCount_), std::deque<Footprint>(takeNumber(counts.next))};
   const auto read = [&](auto& item) {
     const auto part = takePart(rest);
-    Reader reader{part.value_or("").data()};
+    Reader reader{part.value_or("").begin()};
     if (part) forEachField(item, reader);
     return part.has_value();
   };

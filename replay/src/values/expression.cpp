@@ -88,7 +88,7 @@ class Parser {
   }
 
   template <class Run>
-  void emit(std::size_t operandCount, Run run) {
+  void emit(std::size_t operandCount, const Run& run) {
     code_.push_back({operandCount, [run](View& view, const Names&, Operands operands) { return run(view, operands); }});
   }
 

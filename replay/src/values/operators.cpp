@@ -45,10 +45,15 @@ const Type& promoted(View& view, const Value& value) {
                             fitsInt || type.isSigned);
 }
 
-const Type& commonType(const Type& a, const Type& b) {
-  if (a.isFloat() != b.isFloat()) return a.isFloat() ? a : b;
-  if (a.size != b.size) return a.size > b.size ? a : b;
-  return a.isSigned ? b : a;
+bool prevails(const Type& a, const Type& b) {
+  if (a.isFloat() != b.isFloat()) return a.isFloat();
+  return a.size != b.size ? a.size > b.size : !a.isSigned;
+}
+
+const Type& commonType(View& view, const Value& first, const Value& second) {
+  const Type& a = promoted(view, first);
+  const Type& b = promoted(view, second);
+  return prevails(a, b) ? a : b;
 }
 
 template <class T>
@@ -173,8 +178,7 @@ Value applyBinary(View& view, std::string_view op, const Value& left, const Valu
   const Value second = decayed(view, right);
   if (first.type->isPointer() || second.type->isPointer()) return pointerBinary(view, op, first, second);
   const bool shifts = op == "<<" || op == ">>";
-  const Type& type = shifts && !second.type->isFloat() ? promoted(view, first)
-                                                       : commonType(promoted(view, first), promoted(view, second));
+  const Type& type = shifts && !second.type->isFloat() ? promoted(view, first) : commonType(view, first, second);
   const Number a = view.numberOf(convert(view, first, type));
   const Number b = view.numberOf(shifts ? second : convert(view, second, type));
   const Mark mark = worse(a.mark, b.mark);
@@ -200,7 +204,7 @@ Value choose(View& view, const Value& condition, const Value& ifTrue, const Valu
   Value chosen = truth.integer != 0 ? ifTrue : ifFalse;
   const auto isNumber = [](const Value& value) { return value.type->isInteger() || value.type->isFloat(); };
   if (isNumber(ifTrue) && isNumber(ifFalse) && ifTrue.type->name != ifFalse.type->name) {
-    chosen = convert(view, chosen, commonType(promoted(view, ifTrue), promoted(view, ifFalse)));
+    chosen = convert(view, chosen, commonType(view, ifTrue, ifFalse));
   }
   chosen.mark = hasValue(truth.mark.certainty) ? worse(chosen.mark, truth.mark) : truth.mark;
   return chosen;

@@ -111,8 +111,12 @@ QWidget* newCallsPane(Cursor& cursor) {
       pane->search(callFeed(now->moment, now->thread, pane->findChild<QLineEdit*>("callsPattern")->text().trimmed()),
                    "No call follows.");
   });
-  QObject::connect(pane->model, &RowModel::fed, pane, [pane] {
-    if (pane->model->rowCount() == 1) qobject_cast<QTreeView*>(pane->view)->expand(pane->model->index(0, 0));
+  // The first thread opens, and an only call as far as a few levels.
+  QObject::connect(pane->model, &RowModel::rowsInserted, pane, [pane](const QModelIndex& parent, int first, int last) {
+    const QModelIndex row = pane->model->index(0, 0, parent);
+    const bool isThread = !pane->model->rowAt(row)->moment;
+    if (first == 0 && (isThread || last == 0) && !parent.parent().parent().isValid())
+      qobject_cast<QTreeView*>(pane->view)->expand(row);
   });
   pane->whenVisible(list);
   return pane;

@@ -1,10 +1,10 @@
 #include "reel/viewer/main_window.h"
 
+#include <QBoxLayout>
 #include <QDockWidget>
 #include <QDragEnterEvent>
 #include <QFileDialog>
 #include <QLabel>
-#include <QLayout>
 #include <QMimeData>
 #include <QProgressBar>
 #include <QSettings>
@@ -19,6 +19,24 @@ namespace {
 
 constexpr std::array kPanes{"Timeline", "Variables", "Memory",     "Call stack", "Origin", "History",  "Loop",
                             "Hits",     "Calls",     "Exceptions", "Output",     "Events", "Bookmarks"};
+
+/// Asks for a share of the window. Docks follow such hints until the user moves a divider.
+class Share : public QWidget {
+ public:
+  Share(QWidget* pane, const QWidget& window, QSize percent) : window_(window), percent_(percent) {
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->addWidget(pane);
+    setFocusProxy(pane);
+  }
+  [[nodiscard]] QSize sizeHint() const override {
+    return {window_.width() * percent_.width() / 100, window_.height() * percent_.height() / 100};
+  }
+
+ private:
+  const QWidget& window_;
+  QSize percent_;
+};
 
 }  // namespace
 
@@ -142,7 +160,8 @@ void MainWindow::follow(std::unique_ptr<Cursor> next) {
                               newOutputPane(cursor),
                               newEventsPane(cursor),
                               newBookmarksPane(cursor, *bookmarks_)};
-  for (qsizetype i = 0; i < panes.size(); ++i) docks_[i]->setWidget(panes[i]);
+  for (qsizetype i = 0; i < panes.size(); ++i)
+    docks_[i]->setWidget(new Share(panes[i], *this, {33, i == 0 ? 16 : i < 3 ? 40 : i == 3 ? 14 : 23}));
   if (isFirst && !restoreState(QSettings().value("layout").toByteArray())) resetLayout();
   centralWidget()->setFocus();
 
@@ -179,10 +198,6 @@ void MainWindow::resetLayout() {
   for (QDockWidget* dock : docks_) dock->show();
   variables->raise();
   lists->raise();
-  layout()->activate();
-  resizeDocks({timeline, lists}, {height() / 5, height() * 27 / 100}, Qt::Vertical);
-  resizeDocks({variables}, {width() / 3}, Qt::Horizontal);
-  resizeDocks({variables, stack}, {height() * 48 / 100, height() / 5}, Qt::Vertical);
 }
 
 void MainWindow::showWelcome(const QString& complaint) {

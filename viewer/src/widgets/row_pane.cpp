@@ -171,6 +171,8 @@ void RowPane::markCurrent() {
     model->rowAt(model->index(middle, 0))->moment <= now->moment ? low = middle : high = middle - 1;
   }
   view->setCurrentIndex(model->index(low, 0));
+  // New rows are laid out later.
+  QTimer::singleShot(0, view, [this] { view->scrollTo(view->currentIndex()); });
 }
 
 }  // namespace reel::viewer

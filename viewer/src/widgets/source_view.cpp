@@ -9,6 +9,7 @@
 #include <QMenu>
 #include <QPainter>
 #include <QRegularExpression>
+#include <QScrollBar>
 #include <QToolTip>
 
 #include "models/snapshot.h"
@@ -60,6 +61,7 @@ SourceView::SourceView(Cursor& cursor) : cursor_(cursor) {
               [=, this] { source_ != nullptr ? cursor_.goToLine(source_, caretLine(), direction, false) : void(); });
   }
   connect(&cursor, &Cursor::moved, this, &SourceView::follow);
+  connect(verticalScrollBar(), &QScrollBar::actionTriggered, this, [this] { isScrolledAway_ = true; });
 }
 
 void SourceView::applyTheme() {
@@ -149,12 +151,24 @@ void SourceView::markLine() {
   const int line = static_cast<int>(snapshot->location.line) - 1;
   markerAdd(line, Arrow);
   markerAdd(line, snapshot->frame != 0 ? CallingLine : snapshot->isCrash ? CrashLine : RunningLine);
-  constexpr int kEdgeLines = 2;
   const int first = firstVisibleLine();
-  const int visible = static_cast<int>(SendScintilla(SCI_LINESONSCREEN));
   if (caretLine() != snapshot->location.line) setCursorPosition(line, 0);
+  revealCaret(first);
+}
+
+/// In the middle, unless it is well inside the view from that first line.
+void SourceView::revealCaret(int first) {
+  constexpr int kEdgeLines = 2;
+  const int line = static_cast<int>(caretLine()) - 1;
+  const int visible = static_cast<int>(SendScintilla(SCI_LINESONSCREEN));
   setFirstVisibleLine(
       line < first + kEdgeLines || line >= first + visible - kEdgeLines ? std::max(0, line - visible / 2) : first);
+  isScrolledAway_ = false;
+}
+
+void SourceView::resizeEvent(QResizeEvent* event) {
+  QsciScintilla::resizeEvent(event);
+  if (!isScrolledAway_) revealCaret(firstVisibleLine());
 }
 
 const replay::LineStory* SourceView::storyOf(std::uint32_t line) const {
@@ -205,7 +219,7 @@ void SourceView::paintEvent(QPaintEvent* event) {
     const bool isExact = std::ranges::all_of(
         storyOf(line + 1)->values, [](const auto& one) { return one.second.certainty == replay::Certainty::Exact; });
     painter.setPen(isExact ? Theme::current().accent : Theme::current().doubt);
-    painter.drawText(box.adjusted(letter / 2, 0, 0, 0), Qt::AlignVCenter,
+    painter.drawText(box.adjusted(letter / 2, -1, 0, 0), Qt::AlignVCenter | Qt::TextDontClip,
                      painter.fontMetrics().elidedText(values, Qt::ElideRight, box.width() - letter / 2));
   }
 }
@@ -266,7 +280,7 @@ void SourceView::keyPressEvent(QKeyEvent* event) {
   if (source_ != nullptr && (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter))
     return goToLine(caretLine());
   if (event->key() == Qt::Key_Tab || event->key() == Qt::Key_Backtab)
-    return void(QWidget::focusNextPrevChild(event->key() == Qt::Key_Tab));
+    return void(QWidget::focusNextPrevChild(event->key() == Qt::Key_Tab));  // NOLINT(*-parent-virtual-call)
   QsciScintilla::keyPressEvent(event);
 }
 

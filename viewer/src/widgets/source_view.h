@@ -21,6 +21,7 @@ class SourceView : public QsciScintilla {
   bool event(QEvent* event) override;
   bool viewportEvent(QEvent* event) override;
   void paintEvent(QPaintEvent* event) override;
+  void resizeEvent(QResizeEvent* event) override;
   void mousePressEvent(QMouseEvent* event) override;
   void mouseReleaseEvent(QMouseEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
@@ -29,6 +30,7 @@ class SourceView : public QsciScintilla {
   void applyTheme();
   void follow();
   void markLine();
+  void revealCaret(int first);
   void showCounts(const std::map<std::uint32_t, std::uint64_t>& counts);
   void goToLine(std::uint32_t line);
   void hover(QPoint point);
@@ -40,6 +42,7 @@ class SourceView : public QsciScintilla {
   Cursor& cursor_;
   const replay::Source* source_ = nullptr;
   std::map<std::uint32_t, replay::LineStory> story_;
+  bool isScrolledAway_ = false;
   Request counts_;
   Request storyRequest_;
   Request hover_;

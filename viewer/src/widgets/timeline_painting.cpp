@@ -106,13 +106,15 @@ void TimelineView::paintLane(QPainter& painter, const Band& band) const {
       painter.drawText(QRect(x + 3, y, width - 5, height - 1), Qt::AlignVCenter,
                        fontMetrics().elidedText(toQString(block.function), Qt::ElideRight, width - 5));
   }
-  for (const Pin& pin : lane.pins) {
+  std::vector<Pin> pins = lane.pins;
+  std::ranges::stable_sort(pins, {}, [](const Pin& pin) { return pin.kind >= Pin::Kind::Exception; });  // on top
+  for (const Pin& pin : pins) {
     const QColor color =
         std::array{theme.literal, theme.accent, theme.danger, theme.quiet}[static_cast<std::size_t>(pin.kind)];
     if (pin.timeNs < fromNs_ || pin.timeNs > toNs_) continue;
     pin.kind == Pin::Kind::Gap
         ? painter.fillRect(columnOf(pin.timeNs) - 2, yOf(band), 4, band.height, QBrush(color, Qt::Dense4Pattern))
-        : painter.fillRect(columnOf(pin.timeNs) - 1, yOf(band), 3, 5, color);
+        : painter.fillRect(columnOf(pin.timeNs) - 1, yOf(band), 3, pin.kind == Pin::Kind::Exception ? 10 : 5, color);
   }
 }
 

@@ -56,8 +56,9 @@ void TimelineView::sample() {
   request_ =
       cursor_.ask([this, overview = overview_, from = fromNs_, to = toNs_, count = columns()](const Inquiry& inquiry) {
         inquiry.queue.answer([this, flames = overviewIn(*overview, inquiry).sample(from, to, count)]() mutable {
-          flames_ = std::move(flames);
+          const bool isFirst = std::exchange(flames_, std::move(flames)).lanes.empty();
           layOut();
+          if (isFirst) revealThread();
         });
       });
 }
@@ -84,8 +85,13 @@ void TimelineView::layOut() {
 void TimelineView::follow() {
   const auto now = static_cast<double>(cursor_.snapshot()->timeNs);
   if (now < fromNs_ - 1 || now > toNs_ + 1) setView(now - spanNs() / 2, now + spanNs() / 2);
-  for (const Band& band : bands_) {
-    const bool isHidden = yOf(band) + band.height < rulerHeight() || yOf(band) + rowHeight() > viewport()->height();
+  revealThread();
+}
+
+void TimelineView::revealThread() {
+  for (const Band& band : cursor_.snapshot() != nullptr ? std::span(bands_) : std::span<Band>()) {
+    const int shown = std::min(yOf(band) + band.height, viewport()->height()) - std::max(yOf(band), rulerHeight());
+    const bool isHidden = shown < std::min(band.height, (viewport()->height() - rulerHeight()) / 2);
     if (isHidden && band.kind == Band::Kind::Thread && flames_.lanes[band.index].thread == cursor_.snapshot()->thread)
       verticalScrollBar()->setValue(band.top);
   }

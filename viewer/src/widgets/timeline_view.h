@@ -43,6 +43,7 @@ class TimelineView : public QAbstractScrollArea {
   void sample();
   void layOut();
   void follow();
+  void revealThread();
   void scrub(double timeNs, std::uint32_t thread);
   [[nodiscard]] int rowHeight() const { return fontMetrics().height() + 2; }
   [[nodiscard]] int rulerHeight() const { return rowHeight() + 3; }

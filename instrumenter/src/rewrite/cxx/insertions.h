@@ -11,6 +11,7 @@ namespace reel::instrumenter::cxx {
 
 /// Of two wraps round the same text, the one that is listed first goes outside. A statement's is its depth.
 enum class Layer : std::uint32_t {
+  Body = 0,
   Condition = 1U << 30,
   Result,
   Note,

@@ -81,7 +81,7 @@ void hookTailCalls(Context context, const Body& body, Insertions& out) {
     out.wrap(source.spanOf(call->getSourceRange()), Layer::Call, "({",
              fmt::format(";if(!__rf||(char*)&__rF<__reel_current->deep)goto __rx{};{};}})", id, again));
   }
-  if (!calls.empty()) out.wrap(body.span, Layer(), "{" + holders, exits + "}");
+  if (!calls.empty()) out.wrap(body.span, Layer::Body, "{" + holders, exits + "}");
 }
 
 }  // namespace reel::instrumenter::cxx

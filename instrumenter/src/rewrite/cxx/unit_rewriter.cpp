@@ -158,7 +158,7 @@ class UnitRewriter {
     if (isa<CoroutineBodyStmt>(body.first().getBody()))
       throw BadEffects(fmt::format("{}:{}: error: a coroutine cannot be secret; mark the functions that it calls",
                                    unit_.extentOf(rangeOf(body)).file, unit_.extentOf(rangeOf(body)).firstLine));
-    if (canDeclare(body)) out_.wrap(insideOf(body), Layer(), std::string(kMuteInCxx), "");
+    if (canDeclare(body)) out_.wrap(insideOf(body), Layer::Body, std::string(kMuteInCxx), "");
   }
 
   [[nodiscard]] bool canDeclare(const Body& body) const {
@@ -198,6 +198,17 @@ class UnitRewriter {
              (name != 0 ? fmt::format("__reel::arrive({}u),", name) : "") + hidden.text() +
                  (showsItself ? "(void)__reel::made(*this)," : ""),
              out);
+    addPrintHooks(work.body, out);
+  }
+
+  /// std::print formats straight into the stream's buffer, so no function of libc sees its text.
+  void addPrintHooks(const Body& body, Insertions& out) {
+    const auto* method = dyn_cast<CXXMethodDecl>(&body.first());
+    const std::string name = method != nullptr && !method->isTemplateInstantiation() ? qualifiedNameOf(*method) : "";
+    if (name == "std::__format::_File_sink::_File::_M_bump")
+      putFirst(body, "__reel::printed(_M_file,_M_file->_IO_write_ptr,__n),", out);
+    if (name == "std::__format::_File_sink::~_File_sink")
+      out.wrap(insideOf(body), Layer::Body, "", R"(__reel::printed(_M_file._M_file,"\n",_M_add_newline);)");
   }
 
   /// `hooks` are expressions that each end in a comma.
