@@ -72,8 +72,8 @@ int main(int argc, char** argv) {
     const NamedValue object =
         named == 0 ? someObject(*state, random) : NamedValue{"", state->evaluate(argv[named + 1]).value()};
     if (object.value.type == nullptr) continue;
-    writes.add([&] { static_cast<void>(nextUse(*state, 0, object.value, Use::Write, Direction::Backward)); });
-    if (round % 15 == 0) trails.add([&] { static_cast<void>(whyValue(*state, 0, object)); });
+    writes.add([&] { return nextUse(*state, 0, object.value, Use::Write, Direction::Backward).has_value(); });
+    if (round % 15 == 0) trails.add([&] { return whyValue(*state, 0, object).has_value(); });
   }
   fmt::print("{{");
   moments.print("moment");

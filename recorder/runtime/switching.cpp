@@ -120,7 +120,8 @@ int __reel_open_own_scope() { return __reel_open_scope(); }
 
 // Each function that should be off gets one more call, and is switched off by that.
 void __reel_close_scope(int* /*unused*/) {
-  if (scopeDepth == 0 || --scopeDepth != 0) return;
+  if (scopeDepth == 0) return;
+  if (--scopeDepth != 0) return;
   --connection.memory->openScopes;
   currentWriter().chunksSinceNews = 0;
 }

@@ -9,6 +9,8 @@
 
 namespace reel::replay {
 
+class Loop;
+
 /// Owns the layers of an open recording. Each uses only those before it.
 class Engine {
  public:
@@ -18,6 +20,7 @@ class Engine {
   std::unique_ptr<Index> index;
   std::unique_ptr<Memory> memory;
   std::unique_ptr<Types> types;
+  std::vector<std::shared_ptr<const Loop>> longLoops;  // whose rounds have been counted
 };
 
 }  // namespace reel::replay

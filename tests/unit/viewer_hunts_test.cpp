@@ -17,7 +17,7 @@ struct Hunts {
   const char* complaint;
 };
 
-void PrintTo(const Hunts& hunts, std::ostream* out) { *out << hunts.name; }
+std::ostream& operator<<(std::ostream& out, const Hunts& hunts) { return out << hunts.name; }
 
 class Hunt : public WindowDriver, public testing::WithParamInterface<Hunts> {
  protected:

@@ -230,6 +230,30 @@ int main(void) {
   EXPECT_EQ(cell(row("memory", 1), 1), "01 00 00 00 ff ff ff ff ");
 }
 
+TEST_F(WindowDriver, CountsTheRoundsOfALongLoopInARecursiveFunction) {
+  workshop.write("main.c", R"(int total;
+void spin(int count) {
+  for (int i = 0; i < count; i++) {
+    total += i % 7;
+    if (i % 1000 == 999) spin(3);
+  }
+  if (count == 3)
+    total--;
+}
+int main(void) { spin(3000000); })");
+  record(workshop / "main.c");
+  open("main.c:4#1003001");
+  press(Qt::ALT | Qt::Key_5);
+  for (const int round : {1'000'000, 1'000'001}) {
+    ASSERT_TRUE(QTest::qWaitFor([this] { return !window->shown()->isBusy(viewer::JobQueue::Urgency::Idle); }, 60'000));
+    EXPECT_EQ(valueOf("i"), std::to_string(round));
+    EXPECT_EQ(rowCount("rounds"), 3'000'000);
+    EXPECT_EQ(find("rounds").currentIndex().row(), round);
+    EXPECT_TRUE(static_cast<viewer::SourceView&>(find<QWidget>("source")).isDimmed(8));
+    press(Qt::Key_F7);
+  }
+}
+
 // With REEL_SCREENSHOTS, these are the pictures to look at after a change.
 TEST_F(WindowDriver, EachPaneHasItsRowsAtBothSizesAndInBothThemes) {
   record(projectFile("tests/programs/kitchen.cpp"));

@@ -36,7 +36,7 @@ std::optional<std::string> cutHeader(std::string& text, const std::string& name)
   const std::size_t back = text.find("\n#", text.find('\n', text.rfind("/" + name + "\"")));
   if (start == std::string::npos || back == std::string::npos) return std::nullopt;
   const std::size_t begin = text.rfind('\n', start) + 1;
-  const std::string header = text.substr(begin, text.find('\n', back + 1) + 1 - begin);
+  std::string header = text.substr(begin, text.find('\n', back + 1) + 1 - begin);
   text.erase(begin, header.size());
   return header;
 }

@@ -16,6 +16,8 @@ constexpr std::size_t kMostLinesWithValues = 16;
 constexpr std::size_t kMostValuesPerLine = 4;
 constexpr std::size_t kScalarsPerValue = 6;
 
+std::size_t patienceFor(Effort effort) { return effort == Effort::Near ? 3 : SIZE_MAX; }
+
 template <class Wanted>
 std::vector<std::uint32_t> stepsWhere(const Function& function, Wanted wanted) {
   std::vector<std::uint32_t> sites;
@@ -66,10 +68,10 @@ void addValues(Engine& engine, const Scene& scene, bool isOver, LineStory& story
 
 }  // namespace
 
-std::map<std::uint32_t, LineStory> storyOfCall(const State& state, std::size_t frame) {
+Attempt<std::map<std::uint32_t, LineStory>> storyOfCall(const State& state, std::size_t frame, Effort effort) {
   Engine& engine = state.parts().view.engine();
   const ThreadStack::Item* item = state.parts().stack.frame(frame);
-  Walker walker(engine);
+  Walker walker(engine, patienceFor(effort));
   const Found current = item != nullptr ? walker.currentStepOf(item->spot, item->depth) : Found();
   if (current.kind != Found::Kind::Step) return {};
   const Activation activation{item->state.function, item->depth};
@@ -101,28 +103,13 @@ std::map<std::uint32_t, LineStory> storyOfCall(const State& state, std::size_t f
     if (!after) after = walker.momentOf(*next);
   }
   if (!lines[here.line].before) lines[here.line].before = walker.momentOf(current.spot);
-  if (found.kind == Found::Kind::Entry) {
+  if (found.kind == Found::Kind::Entry && !walker.hasGivenUp()) {
     for (const std::uint32_t site : all) lines.try_emplace(engine.program->site(site).line);
   }
-  return lines;
+  return {std::move(lines), !walker.hasGivenUp()};
 }
 
-std::optional<Loop> Loop::at(const State& state, std::size_t frame) {
-  Engine& engine = state.parts().view.engine();
-  Index& index = *engine.index;
-  const ThreadStack::Item* item = state.parts().stack.frame(frame);
-  Walker walker(engine);
-  const Found current = item != nullptr ? walker.currentStepOf(item->spot, item->depth) : Found();
-  if (current.kind != Found::Kind::Step) return std::nullopt;
-  const Function& function = *item->state.function;
-  const Activation activation{&function, item->depth};
-  Loop loop;
-  loop.engine_ = &engine;
-  loop.site_ = walker.stepAt(current.spot).site;
-  loop.depth_ = item->depth;
-
-  std::vector<std::uint32_t> inside;
-  bool testsFirst = true;
+bool Loop::findShape(const Function& function) {
   for (std::uint32_t number = 0; number < function.table->sites.size(); ++number) {
     const auto root = Term::ofSite(function, number);
     if (!root || root->kind() != TermKind::Condition || root->value() == 0) continue;
@@ -133,24 +120,41 @@ std::optional<Loop> Loop::at(const State& state, std::size_t frame) {
              (isFirst ? other >= function.firstSite + number && site.line >= test.line && site.line <= root->value()
                       : other <= function.firstSite + number && site.line >= root->value());
     });
-    if (!std::ranges::binary_search(own, loop.site_) || (!inside.empty() && own.size() >= inside.size())) continue;
-    inside = std::move(own);
-    testsFirst = isFirst;
-    loop.location_ = function.locationOf(number);
+    if (!std::ranges::binary_search(own, site_) || (!sites_.empty() && own.size() >= sites_.size())) continue;
+    sites_ = std::move(own);
+    head_ = sites_.front();
+    testsFirst_ = isFirst;
+    location_ = function.locationOf(number);
   }
-  if (inside.empty()) return std::nullopt;
-  loop.head_ = inside.front();
-  loop.sites_ = inside;
-  loop.testsFirst_ = testsFirst;
+  return !sites_.empty();
+}
+
+/// Returns false if the walker gives up.
+bool Loop::findRounds(Walker& walker, const Function& function, Spot current) {
+  constexpr std::size_t kFewestChunksKept = 16;
+  constexpr std::size_t kMostLoopsKept = 16;
+  for (const auto& known : engine_->longLoops) {
+    const Part& first = known->parts_.front();
+    const Part& last = known->parts_.back();
+    if (known->head_ != head_ || known->depth_ != depth_ || current < Spot{first.chunk, first.firstStep} ||
+        current >= Spot{last.chunk, last.endStep})
+      continue;
+    parts_ = known->parts_;
+    count_ = known->count_;
+    return true;
+  }
+  Index& index = *engine_->index;
+  const Activation activation{&function, depth_};
   const auto outside = stepsWhere(
-      function, [&](const format::Site&, std::uint32_t site) { return !std::ranges::binary_search(inside, site); });
-  const Found start = walker.before(current.spot, activation, outside);
-  const auto [end, isLeft] = walker.endOf(current.spot, activation, outside);
+      function, [&](const format::Site&, std::uint32_t site) { return !std::ranges::binary_search(sites_, site); });
+  const Found start = walker.before(current, activation, outside);
+  const auto [end, isLeft] = walker.endOf(current, activation, outside);
+  if (walker.hasGivenUp()) return false;
 
   Spot first = start.spot;
   if (start.kind == Found::Kind::Lost) {
-    for (first = {current.spot.chunk, 0};
-         index.continues(first.chunk) && index.summaries()[first.chunk].shallowestFrame >= loop.depth_;)
+    for (first = {current.chunk, 0};
+         index.continues(first.chunk) && index.summaries()[first.chunk].shallowestFrame >= depth_;)
       --first.chunk;
   }
   // The counts of a chunk will do, unless another call of the function may be in it.
@@ -158,30 +162,55 @@ std::optional<Loop> Loop::at(const State& state, std::size_t frame) {
   for (std::uint32_t chunk = first.chunk; chunk <= end.chunk; ++chunk) {
     const ChunkSummary& summary = index.summaries()[chunk];
     Part part{chunk, chunk == first.chunk ? first.step : 0, chunk == end.chunk ? end.step : summary.stepCount,
-              summary.counts.countAt(loop.head_)};
-    const bool isEdge = chunk == first.chunk || chunk == end.chunk || chunk == current.spot.chunk;
-    if (summary.counts.countAt(function.entryCounter) != 0 && !isReentered)
-      isReentered = std::ranges::any_of(index.decoded(chunk)->entries, [&](const Entry& entry) {
-        return entry.counter == function.entryCounter && entry.depth > loop.depth_;
-      });
-    if (part.count != 0 && (isEdge || isReentered)) part.count = loop.stepsIn(part).size();
-    if (chunk == current.spot.chunk)
-      loop.current_ = loop.count_ + loop.stepsIn({chunk, part.firstStep, current.spot.step + 1}).size();
-    loop.count_ += part.count;
-    if (part.count != 0) loop.parts_.push_back(part);
+              summary.shallowestDepth <= depth_ ? summary.counts.countAt(head_) : 0};
+    const bool isEdge = chunk == first.chunk || chunk == end.chunk;
+    const auto isInner = [&](const Entry& entry) {
+      return entry.counter == function.entryCounter && entry.depth > depth_;
+    };
+    isReentered = isReentered || (summary.counts.countAt(function.entryCounter) != 0 &&
+                                  (!isEdge || std::ranges::any_of(index.decoded(chunk)->entries, isInner)));
+    if (part.count != 0 && (isEdge || isReentered)) {
+      if (!isEdge && !walker.mayEnter(chunk, current.chunk)) return false;
+      part.count = stepsIn(part).size();
+    }
+    count_ += part.count;
+    parts_.push_back(part);
   }
   // The test that ends it begins no round.
-  const Found last = walker.latestAt(end, loop.depth_);
-  if (testsFirst && isLeft && loop.count_ != 0 && last.kind == Found::Kind::Step &&
-      walker.stepAt(last.spot).site == loop.head_)
-    --loop.count_;
-  if (loop.count_ == 0) return std::nullopt;
+  const Found last = walker.latestAt(end, depth_);
+  if (testsFirst_ && isLeft && count_ != 0 && last.kind == Found::Kind::Step && walker.stepAt(last.spot).site == head_)
+    --count_;
+  if (parts_.size() < kFewestChunksKept) return true;
+  if (engine_->longLoops.size() == kMostLoopsKept) engine_->longLoops.erase(engine_->longLoops.begin());
+  engine_->longLoops.push_back(std::make_shared<Loop>(*this));
+  return true;
+}
+
+Attempt<std::optional<Loop>> Loop::at(const State& state, std::size_t frame, Effort effort) {
+  Engine& engine = state.parts().view.engine();
+  const ThreadStack::Item* item = state.parts().stack.frame(frame);
+  Walker walker(engine, patienceFor(effort));
+  const Found current = item != nullptr ? walker.currentStepOf(item->spot, item->depth) : Found();
+  if (current.kind != Found::Kind::Step) return {};
+  const Function& function = *item->state.function;
+  Loop loop;
+  loop.engine_ = &engine;
+  loop.site_ = walker.stepAt(current.spot).site;
+  loop.depth_ = item->depth;
+  if (!loop.findShape(function)) return {};
+  if (!loop.findRounds(walker, function, current.spot)) return {.isWhole = false};
+  if (loop.count_ == 0) return {};
+  for (const Part& part : loop.parts_) {
+    if (part.chunk < current.spot.chunk) loop.current_ += part.count;
+    if (part.chunk == current.spot.chunk)
+      loop.current_ += loop.stepsIn({part.chunk, part.firstStep, current.spot.step + 1}).size();
+  }
   loop.current_ = std::clamp<std::uint64_t>(loop.current_, 1, loop.count_) - 1;
-  loop.variables_ = targetsIn(function, inside);
+  loop.variables_ = targetsIn(function, loop.sites_);
   ThreadStack stack(engine, loop.rounds(loop.current_, 1).at(0), state.thread());
   const Names names(engine, stack.frame(0) != nullptr ? &stack.frame(0)->state : nullptr, state.thread());
   std::erase_if(loop.variables_, [&](const std::string& name) { return !evaluate(state.parts().view, names, name); });
-  return loop;
+  return {std::move(loop)};
 }
 
 std::vector<std::uint32_t> Loop::stepsIn(const Part& part) const {

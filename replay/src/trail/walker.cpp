@@ -18,9 +18,17 @@ bool Walker::mayMatter(std::uint32_t chunk, Activation frame, Sites sites) const
   return summary.shallowestFrame < frame.depth || hasSite;
 }
 
+bool Walker::mayEnter(std::uint32_t chunk, std::uint32_t from) {
+  if (chunk == from) return true;
+  hasGivenUp_ = patience_ == 0;
+  patience_ -= hasGivenUp_ ? 0 : 1;
+  return !hasGivenUp_;
+}
+
 Walker::Found Walker::before(Spot from, Activation frame, Sites sites) {
   for (std::uint32_t chunk = from.chunk;; --chunk) {
     if (mayMatter(chunk, frame, sites)) {
+      if (!mayEnter(chunk, from.chunk)) return {};
       const auto decoded = index_.decoded(chunk);
       std::uint32_t step = chunk == from.chunk ? from.step : decoded->steps.size();
       const Entry* entry = std::ranges::upper_bound(decoded->entries, step, {}, &Entry::step);
@@ -44,6 +52,7 @@ Walker::End Walker::endOf(Spot from, Activation frame, Sites sites) {
   std::uint32_t chunk = from.chunk;
   for (; chunk == from.chunk || index_.continues(chunk); ++chunk) {
     if (!mayMatter(chunk, frame, sites)) continue;
+    if (!mayEnter(chunk, from.chunk)) break;
     const auto decoded = index_.decoded(chunk);
     const Segment& last = index_.segments()[index_.timeline().segmentsOf(chunk).back()];
     std::uint32_t step = chunk == from.chunk ? from.step + 1 : 0;

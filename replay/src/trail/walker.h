@@ -50,7 +50,12 @@ class Walker {
   /// In order, and as the program numbers them.
   using Sites = std::span<const std::uint32_t>;
 
-  explicit Walker(Engine& engine) : index_(*engine.index), program_(*engine.program) {}
+  /// before() and endOf() together look into `patience` chunks beyond those that they start in, and then give up.
+  explicit Walker(Engine& engine, std::size_t patience = SIZE_MAX)
+      : index_(*engine.index), program_(*engine.program), patience_(patience) {}
+  [[nodiscard]] bool hasGivenUp() const { return hasGivenUp_; }
+  /// Whether it may look into that chunk, on its way from another.
+  bool mayEnter(std::uint32_t chunk, std::uint32_t from);
 
   [[nodiscard]] Moment momentOf(Spot spot) const { return index_.timeline().momentOf(spot.chunk, spot.step); }
   /// Of a moment before the end.
@@ -90,6 +95,8 @@ class Walker {
 
   Index& index_;
   const Program& program_;
+  std::size_t patience_;
+  bool hasGivenUp_ = false;
   std::list<std::pair<std::uint32_t, Acts>> acts_;  // the latest first
 };
 

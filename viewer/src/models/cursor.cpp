@@ -201,6 +201,14 @@ Request Cursor::askNow(Work work) {
                       });
 }
 
+Request Cursor::askNearFirst(std::function<bool(const Inquiry&, replay::Effort)> work) {
+  return askNow([work = std::move(work), effort = std::make_shared<replay::Effort>()](const Inquiry& inquiry) {
+    if (work(inquiry, *effort)) return;
+    *effort = replay::Effort::Whole;
+    inquiry.queue.repeatWhenIdle();
+  });
+}
+
 Request Cursor::ask(Work work, Urgency urgency) {
   return queue_->post(urgency, [&queue = *queue_, &worker = *worker_, work = std::move(work)] {
     if (worker.recording) work(worker.inquiry(queue));

@@ -1,6 +1,7 @@
 #include "reel/viewer/job_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "reel/replay/recording.h"
 
@@ -63,6 +64,7 @@ void JobQueue::run() {
     }
     lock.lock();
     running_.reset();
+    if (std::exchange(repeats_, false)) entry.urgency = Urgency::Idle, isDone = false;
     if (!isDone)
       waiting_.insert(std::ranges::lower_bound(waiting_, entry.urgency, {}, &Entry::urgency), std::move(entry));
   }

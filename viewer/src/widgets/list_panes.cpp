@@ -12,6 +12,8 @@ namespace {
 
 using Shape = RowPane::Shape;
 
+constexpr const char* kWithoutLoop = "In a loop, this lists each round, with the variables that it changes.";
+
 RowPane* newList(Cursor& cursor, const QString& name, const QStringList& heads, const QList<int>& widths) {
   auto* pane = new RowPane(cursor, name, Shape::List, momentHeads() + heads, QList{12, 13, 7} + widths);
   QObject::connect(&cursor, &Cursor::moved, pane, [pane] { pane->markCurrent(); });
@@ -185,14 +187,18 @@ QWidget* newLoopPane(Cursor& cursor) {
                pane->model->index(static_cast<int>(std::min<std::uint64_t>(loop->current(), INT_MAX)), 0))
          : pane->model->setRows({});
   };
-  pane->setEmptyText("In a loop, this lists each round, with the variables that it changes.");
+  pane->setEmptyText(kWithoutLoop);
   QObject::connect(&cursor, &Cursor::moved, pane, [pane, show, shown = std::make_shared<Shown>()] {
     pane->whenVisible([=] {
-      shown->request = pane->cursor.askNow([show, shown = shown.get()](const Inquiry& inquiry) {
-        const auto loop = replay::Loop::at(*inquiry.state, inquiry.frame);
-        inquiry.queue.answer(
-            [=, first = loop ? std::optional(loop->rounds(0, 1).at(0)) : std::nullopt] { show(*shown, loop, first); });
-      });
+      shown->request =
+          pane->cursor.askNearFirst([pane, show, shown = shown.get()](const Inquiry& inquiry, replay::Effort effort) {
+            const auto [loop, isWhole] = replay::Loop::at(*inquiry.state, inquiry.frame, effort);
+            inquiry.queue.answer([=, first = loop ? std::optional(loop->rounds(0, 1).at(0)) : std::nullopt] {
+              show(*shown, loop, first);
+              pane->setEmptyText(isWhole ? kWithoutLoop : "Counting the rounds…");
+            });
+            return isWhole;
+          });
     });
   });
   return pane;

@@ -73,11 +73,13 @@ Picker* newRoundPicker(Cursor& cursor, QWidget* pane) {
     });
   });
   QObject::connect(&cursor, &Cursor::moved, picker, [=, &cursor] {
-    shown->request = cursor.askNow([picker, shown = shown.get()](const Inquiry& inquiry) {
-      inquiry.queue.answer([=, loop = replay::Loop::at(*inquiry.state, inquiry.frame)] {
+    shown->request = cursor.askNearFirst([picker, shown = shown.get()](const Inquiry& inquiry, replay::Effort effort) {
+      const auto [loop, isWhole] = replay::Loop::at(*inquiry.state, inquiry.frame, effort);
+      inquiry.queue.answer([=] {
         shown->loop = loop;
         loop ? picker->set(loop->current() + 1, loop->count()) : picker->set(0, 0);
       });
+      return isWhole;
     });
   });
   picker->setToolTip("The round of the innermost loop (F7, Shift+F7)");

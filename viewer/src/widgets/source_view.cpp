@@ -115,9 +115,10 @@ void SourceView::follow() {
   story_.clear();
   if (cursor_.snapshot()->location.source != nullptr) showSource(cursor_.snapshot()->location.source);
   markLine();
-  storyRequest_ = cursor_.askNow([this](const Inquiry& inquiry) {
-    inquiry.queue.answer(
-        [this, story = replay::storyOfCall(*inquiry.state, inquiry.frame)] { story_ = story, viewport()->update(); });
+  storyRequest_ = cursor_.askNearFirst([this](const Inquiry& inquiry, replay::Effort effort) {
+    const auto story = replay::storyOfCall(*inquiry.state, inquiry.frame, effort);
+    inquiry.queue.answer([this, story] { story_ = story.answer, viewport()->update(); });
+    return story.isWhole;
   });
 }
 

@@ -10,6 +10,19 @@
 
 namespace reel::replay {
 
+struct Function;
+struct Spot;
+class Walker;
+
+/// A call can span the whole run, and then only a part of its answer is near at hand.
+enum class Effort : std::uint8_t { Near, Whole };
+
+template <class Answer>
+struct Attempt {
+  Answer answer;
+  bool isWhole = true;
+};
+
 struct LineStory {
   // Its nearest hits in this call. With neither, the call does not run it.
   std::optional<Moment> before;
@@ -19,14 +32,14 @@ struct LineStory {
 };
 
 /// For the lines of the frame's function, in the file of its current line. Only those that ran last have values. A line
-/// that the call may have run in a gap is left out.
-std::map<std::uint32_t, LineStory> storyOfCall(const State& state, std::size_t frame);
+/// that the call may have run in a gap, or further away, is left out.
+Attempt<std::map<std::uint32_t, LineStory>> storyOfCall(const State& state, std::size_t frame, Effort effort);
 
 /// One run of a loop. It must not outlive its recording.
 class Loop {
  public:
   /// The innermost that the frame is in.
-  static std::optional<Loop> at(const State& state, std::size_t frame);
+  static Attempt<std::optional<Loop>> at(const State& state, std::size_t frame, Effort effort);
 
   [[nodiscard]] Location location() const { return location_; }
   [[nodiscard]] std::uint64_t count() const { return count_; }
@@ -46,6 +59,8 @@ class Loop {
     std::uint32_t endStep = 0;
     std::uint64_t count = 0;
   };
+  bool findShape(const Function& function);
+  bool findRounds(Walker& walker, const Function& function, Spot current);
   [[nodiscard]] std::vector<std::uint32_t> stepsIn(const Part& part) const;
 
   Engine* engine_ = nullptr;
@@ -53,7 +68,7 @@ class Loop {
   std::uint32_t head_ = 0;  // the site that begins a round
   std::uint32_t site_ = 0;  // the state's
   std::uint32_t depth_ = 0;
-  std::vector<Part> parts_;
+  std::vector<Part> parts_;  // each of its chunks
   std::vector<std::string> variables_;
   std::vector<std::uint32_t> sites_;
   bool testsFirst_ = true;

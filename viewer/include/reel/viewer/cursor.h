@@ -10,8 +10,8 @@
 #include <optional>
 #include <vector>
 
+#include "reel/replay/call_story.h"
 #include "reel/replay/navigation.h"
-#include "reel/replay/state.h"
 #include "reel/viewer/job_queue.h"
 
 namespace reel::viewer {
@@ -118,6 +118,8 @@ class Cursor : public QObject {
   [[nodiscard]] Subject subject(const QString& expression, std::optional<replay::Value> value = {}) const;
   /// About the snapshot's moment. It is dropped once the cursor has moved.
   [[nodiscard]] Request askNow(Work work);
+  /// The same with little effort, and again with all when there is time, unless it returns that its answer was whole.
+  [[nodiscard]] Request askNearFirst(std::function<bool(const Inquiry&, replay::Effort)> work);
   /// About the whole recording.
   [[nodiscard]] Request ask(Work work, JobQueue::Urgency urgency = JobQueue::Urgency::List);
 

@@ -32,7 +32,7 @@ class Request {
 /// more urgent one has come, runs again later from its start.
 class JobQueue : public QObject {
  public:
-  enum class Urgency : std::uint8_t { Move, Moment, List };
+  enum class Urgency : std::uint8_t { Move, Moment, List, Idle };
   /// Runs on the thread that made the queue.
   using Answer = std::function<void()>;
   using Job = std::function<void()>;
@@ -49,6 +49,8 @@ class JobQueue : public QObject {
 
   // For the job that is running.
   void answer(Answer answer);
+  /// It runs once more, when nothing else waits.
+  void repeatWhenIdle() { repeats_ = true; }
   [[nodiscard]] bool mayGoOn() const { return !isClosing_ && !isOvertaken_ && !(isDropped_ && *isDropped_); }
 
   /// Gets the message of any other exception that ends a job.
@@ -67,6 +69,7 @@ class JobQueue : public QObject {
   std::list<Entry> waiting_;
   std::optional<Urgency> running_;
   std::shared_ptr<std::atomic<bool>> isDropped_;  // of the job that is running
+  bool repeats_ = false;
   std::atomic<bool> isOvertaken_ = false;
   std::atomic<bool> isClosing_ = false;
   std::atomic<int> answers_ = 0;
