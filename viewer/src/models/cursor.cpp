@@ -162,9 +162,10 @@ void Cursor::goToLine(const replay::Source* source, std::uint32_t line, Directio
 }
 
 void Cursor::goToHit(std::uint64_t number) {
-  if (!snapshot_ || number == 0 || number > snapshot_->hitCount) return;
-  goBy([number, place = snapshot_->location](const Inquiry& inquiry, Moment, std::uint32_t) {
-    return replay::Hits::ofLine(inquiry.recording, *place.source, place.line).at(number - 1);
+  if (!snapshot_ || snapshot_->location.source == nullptr || number == 0) return;
+  goBy([number, place = snapshot_->location](const Inquiry& inquiry, Moment from, std::uint32_t) {
+    const auto hits = replay::Hits::ofLine(inquiry.recording, *place.source, place.line);
+    return hits.count() != 0 ? hits.at(std::min(number, hits.count()) - 1) : from;
   });
 }
 

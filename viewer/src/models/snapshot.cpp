@@ -1,7 +1,5 @@
 #include "models/snapshot.h"
 
-#include "reel/replay/hits.h"
-
 namespace reel::viewer {
 
 using replay::Certainty;
@@ -69,12 +67,7 @@ Snapshot snapshotOf(const replay::Recording& recording, const replay::State& sta
   for (std::size_t i = 0; i < frames.size(); ++i) {
     snapshot.frames.push_back({toQString(state.callText(i)), toQString(recording.placeOf(frames[i].location))});
   }
-  if (frame < frames.size()) {
-    snapshot.location = frames[frame].location;
-    const auto hits = replay::Hits::ofLine(recording, *snapshot.location.source, snapshot.location.line);
-    snapshot.hit = hits.countBefore({state.moment().step + 1});
-    snapshot.hitCount = hits.count();
-  }
+  if (frame < frames.size()) snapshot.location = frames[frame].location;
   for (const replay::NamedValue& local : state.locals(frame)) snapshot.locals.push_back(rowOf(recording, state, local));
   for (const QString& expression : watches) {
     const auto value = state.evaluate(expression.toStdString(), frame);

@@ -72,12 +72,16 @@ void MainWindow::addGoMenu() {
   for (const Stride stride : {Stride::Over, Stride::Into, Stride::Out}) addStep(stride, false);
   add(iconOf(Glyph::Edge), "To the &end", Qt::ALT | Qt::Key_End, [](Cursor& cursor) { cursor.goTo(QString("end")); });
   separate();
-  add({}, "&Next hit of the line", Qt::Key_F8, [](Cursor& cursor) { cursor.goToHit(cursor.snapshot()->hit + 1); });
-  add({}, "&Previous hit of the line", Qt::SHIFT | Qt::Key_F8,
-      [](Cursor& cursor) { cursor.goToHit(cursor.snapshot()->hit - 1); });
+  const auto toHit = [](Direction direction) {
+    return [direction](Cursor& cursor) {
+      if (const replay::Location here = cursor.snapshot()->location; here.source != nullptr)
+        cursor.goToLine(here.source, here.line, direction, false);
+    };
+  };
+  add({}, "&Next hit of the line", Qt::Key_F8, toHit(Direction::Forward));
+  add({}, "&Previous hit of the line", Qt::SHIFT | Qt::Key_F8, toHit(Direction::Backward));
   add({}, "First hit of the line", Qt::CTRL | Qt::SHIFT | Qt::Key_F8, [](Cursor& cursor) { cursor.goToHit(1); });
-  add({}, "Last hit of the line", Qt::CTRL | Qt::Key_F8,
-      [](Cursor& cursor) { cursor.goToHit(cursor.snapshot()->hitCount); });
+  add({}, "Last hit of the line", Qt::CTRL | Qt::Key_F8, [](Cursor& cursor) { cursor.goToHit(UINT64_MAX); });
   add({}, "&Why did this line run?", Qt::CTRL | Qt::SHIFT | Qt::Key_Y,
       [](Cursor& cursor) { emit cursor.inspected(Cursor::Aspect::Origin, cursor.subject({})); });
   menu->addSeparator();

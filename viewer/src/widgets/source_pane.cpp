@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "reel/replay/hits.h"
 #include "widgets/panes.h"
 #include "widgets/source_view.h"
 
@@ -59,6 +60,21 @@ QComboBox* newFileChoice(Cursor& cursor, SourceView* view) {
                    [=](const replay::Source* source) { choose(source), view->showSource(source), view->setFocus(); });
   QObject::connect(files, &QComboBox::activated, view, [=](int index) { view->showSource(sources[index]); });
   return files;
+}
+
+Picker* newHitPicker(Cursor& cursor) {
+  auto* picker = new Picker("Hit", [&cursor](std::uint64_t number) { cursor.goToHit(number); });
+  picker->setToolTip("The hit of this line, in all calls and threads (F8, Shift+F8)");
+  QObject::connect(&cursor, &Cursor::moved, picker, [picker, &cursor, request = std::make_shared<Request>()] {
+    const replay::Location here = cursor.snapshot()->location;
+    if (here.source == nullptr || cursor.isPreview()) return *request = {}, picker->set(0, 0);
+    *request = cursor.askNow([=](const Inquiry& inquiry) {
+      const auto hits = replay::Hits::ofLine(inquiry.recording, *here.source, here.line);
+      inquiry.queue.answer([picker, number = hits.countBefore({inquiry.state->moment().step + 1}),
+                            count = hits.count()] { picker->set(number, count); });
+    });
+  });
+  return picker;
 }
 
 Picker* newRoundPicker(Cursor& cursor, QWidget* pane) {
@@ -120,15 +136,11 @@ class SourcePane : public QWidget {
  public:
   explicit SourcePane(Cursor& cursor) {
     auto* view = new SourceView(cursor);
-    auto* hit = new Picker("Hit", [&cursor](std::uint64_t number) { cursor.goToHit(number); });
-    hit->setToolTip("The hit of this line, in all calls and threads (F8, Shift+F8)");
-    connect(&cursor, &Cursor::moved, hit,
-            [hit, &cursor] { hit->set(cursor.snapshot()->hit, cursor.isPreview() ? 0 : cursor.snapshot()->hitCount); });
     auto* bar = new QHBoxLayout;
     bar->addWidget(newFileChoice(cursor, view));
     bar->addStretch();
     bar->addWidget(newRoundPicker(cursor, this));
-    bar->addWidget(hit);
+    bar->addWidget(newHitPicker(cursor));
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(4, 0, 2, 0);
     layout->setSpacing(3);

@@ -40,8 +40,6 @@ struct Snapshot {
   std::size_t frame = 0;
   bool isCrash = false;
   replay::Location location;  // of the chosen frame
-  std::uint64_t hit = 0;      // of that line: those up to and including the moment
-  std::uint64_t hitCount = 0;
   std::vector<FrameRow> frames;
   std::size_t depth = 0;  // of which those are the innermost
   std::vector<VariableRow> locals;
@@ -104,7 +102,7 @@ class Cursor : public QObject {
   void step(replay::Stride stride, replay::Direction direction);
   /// With `wraps`, the first hit follows the last.
   void goToLine(const replay::Source* source, std::uint32_t line, replay::Direction direction, bool wraps);
-  /// Of the snapshot's line, from 1.
+  /// Of the snapshot's line, from 1, or else its last.
   void goToHit(std::uint64_t number);
   void goToWrite(const Subject& subject, replay::Direction direction);
   /// Among the places that it has been.
