@@ -36,7 +36,7 @@ ThreadStack::ThreadStack(const Engine& engine, Moment moment, std::uint32_t thre
 
 Stack ThreadStack::stackAtEndOf(const Segment& segment) {
   Stack stack;
-  index_.replay(segment.chunk, {.stopAtCut = segment.cut + 1, .stack = &stack});
+  index_.replay(segment.chunk, {.stopAtCut = segment.endCut, .stack = &stack});
   return stack;
 }
 

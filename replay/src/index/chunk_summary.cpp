@@ -7,6 +7,24 @@
 
 namespace reel::replay {
 
+namespace {
+
+/// A thread that takes locks while the others wait has a stamp for each, which orders nothing.
+std::uint32_t endOfPiece(std::span<const Cut> cuts, std::uint32_t first, std::uint64_t lastStamp) {
+  constexpr std::uint64_t kLongestNs = 20'000;  // since its time is spread evenly over its steps
+  const auto follows = [&](std::uint32_t cut) {
+    return cut < cuts.size() && cuts[cut].kind == Cut::Kind::Stamp && cuts[cut].order == cuts[cut].stamp &&
+           cuts[cut].stamp == cuts[first].stamp + (cut - first) && cuts[cut].stamp < lastStamp &&
+           cuts[cut].timeNs - cuts[first].timeNs <= kLongestNs;
+  };
+  std::uint32_t end = first + 1;
+  if (first == 0 || !follows(first) || !follows(end)) return end;
+  while (follows(end + 1)) ++end;
+  return end;
+}
+
+}  // namespace
+
 Summariser::Summariser(const Program& program) : counts_(program.siteCount()), nextCounter_(program.siteCount()) {
   std::uint32_t next = program.siteCount();
   for (auto function = program.functions().rbegin(); function != program.functions().rend(); ++function) {
@@ -27,15 +45,15 @@ Summariser::Summariser(const Program& program) : counts_(program.siteCount()), n
   return next;
 }
 
-ChunkSummary Summariser::summarise(const DecodedChunk& chunk) {
+ChunkSummary Summariser::summarise(const DecodedChunk& chunk, std::uint64_t lastStamp) {
   ChunkSummary summary{.eventCount = static_cast<std::uint32_t>(chunk.events.size()),
                        .stepCount = static_cast<std::uint32_t>(chunk.steps.size()),
                        .shallowestFrame = chunk.shallowestFrame,
                        .missingAtEnd = chunk.missingAtEnd};
   BlockList blocks;
-  for (std::size_t cut = 0; cut < chunk.cuts.size(); ++cut) {
-    Piece& piece = summary.pieces.emplace_back(chunk.cuts[cut]);
-    const std::uint32_t end = cut + 1 < chunk.cuts.size() ? chunk.cuts[cut + 1].event : summary.eventCount;
+  for (std::uint32_t cut = 0; cut < chunk.cuts.size(); cut = summary.pieces.back().endCut) {
+    Piece& piece = summary.pieces.emplace_back(chunk.cuts[cut], endOfPiece(chunk.cuts, cut, lastStamp));
+    const std::uint32_t end = piece.endCut < chunk.cuts.size() ? chunk.cuts[piece.endCut].event : summary.eventCount;
     for (std::uint32_t i = piece.start.event; i < end; ++i) {
       const Event* next = gatherAccesses(&chunk.events[i], &chunk.events[end]);
       if ((i = next - chunk.events.begin()) == end) break;

@@ -30,9 +30,10 @@ inline Hazard hazardOf(const Event& unrecorded) {
   return reach == Reach::Library ? Hazard::Library : reach == Reach::Anything ? Hazard::Anything : Hazard::Foreign;
 }
 
-/// The part of a chunk from one cut to the next.
+/// The part of a chunk from one cut to the next, or to a later one if no other thread took a stamp in between.
 struct Piece {
   Cut start;
+  std::uint32_t endCut = 0;
   std::array<std::uint32_t, kHazardCount> hazardEnds{};  // one past the last event of each hazard; 0 for none
   std::uint8_t running = 0;                              // how many of the hazards ran within its time
 };
@@ -70,7 +71,8 @@ struct ChunkSummary {
 class Summariser {
  public:
   explicit Summariser(const Program& program);
-  ChunkSummary summarise(const DecodedChunk& chunk);
+  /// No piece that has several cuts reaches `lastStamp`, where a fork or a dump cuts the chunk short.
+  ChunkSummary summarise(const DecodedChunk& chunk, std::uint64_t lastStamp = UINT64_MAX);
 
  private:
   RangeGatherer& gathererFor(EventKind kind) {

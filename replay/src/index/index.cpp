@@ -43,7 +43,7 @@ bool Index::summarise(const std::function<bool(double)>& progress) {
   return inParallel(summaries_.size(), [&] {
     return [&, decoded = DecodedChunk(), summariser = Summariser(program_)](std::size_t i) mutable {
       if (const auto done = decodeChecked(i, decoded, {})) {
-        summaries_[i] = summariser.summarise(decoded);
+        summaries_[i] = summariser.summarise(decoded, std::min(entries_.chunks[i].stampLimit, entries_.cutStamp));
       } else {
         summaries_[i].damage = done.error().message;
       }

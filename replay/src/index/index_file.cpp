@@ -12,7 +12,7 @@ namespace reel::replay {
 namespace {
 
 /// Changes with every change to what a summary holds, or to the events that it is made from.
-constexpr int kVersion = 4;
+constexpr int kVersion = 5;
 
 /// Fewer are indexed before anybody notices.
 constexpr std::size_t kFewestChunks = 200;
@@ -46,6 +46,7 @@ void forEachNumber(Item& piece, const Piece& before, Visit visit) {
   visit(piece.start.stamp, before.start.stamp);
   visit(piece.start.timeNs, before.start.timeNs);
   visit(piece.start.kind, Cut::Kind{});
+  visit(piece.endCut, before.endCut);
   visit(piece.running, 0);
   for (auto& end : piece.hazardEnds) visit(end, 0);
 }

@@ -111,7 +111,7 @@ class Drafter {
     if (!isLast && next.event == piece.start.event && next.step == piece.start.step) return;
     const Segment segment{
         .chunk = index,
-        .cut = cut,
+        .endCut = piece.endCut,
         .stream = chunk.stream,
         .thread = chunk.thread,
         .firstEvent = piece.start.event,
@@ -162,6 +162,9 @@ class Drafter {
 Timeline::Timeline(const ProcessEntries& entries, std::span<const ChunkSummary> summaries)
     : byChunk_(summaries.size()), startsLate_(entries.lastDroppedStamp != 0) {
   Drafter drafter(entries);
+  std::size_t pieces = 0;
+  for (const ChunkSummary& summary : summaries) pieces += summary.pieces.size() + 2;  // and a gap
+  drafter.drafts.reserve(pieces);
   for (std::uint32_t i = 0; i < summaries.size(); ++i) {
     const StoredChunk& chunk = entries.chunks[i];
     drafter.addChunk(i, chunk, summaries[i]);

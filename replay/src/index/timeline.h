@@ -16,7 +16,7 @@ inline constexpr std::uint32_t kNoChunk = UINT32_MAX;
 /// thread acquires is stamped after the release that it waited for, so that order is one that could have happened.
 struct Segment {
   std::uint32_t chunk = kNoChunk;  // none for a gap
-  std::uint32_t cut = 0;
+  std::uint32_t endCut = 0;
   std::uint32_t stream = 0;
   std::uint32_t thread = 0;
   std::uint32_t firstEvent = 0;  // in the chunk
