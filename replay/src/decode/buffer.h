@@ -20,6 +20,7 @@ class Buffer {
   [[nodiscard]] T* end() const { return end_; }
   [[nodiscard]] T* limit() const { return limit_; }
   [[nodiscard]] std::size_t size() const { return end_ - begin(); }
+  [[nodiscard]] std::size_t heldBytes() const { return (limit_ - begin()) * sizeof(T); }
   [[nodiscard]] bool empty() const { return end_ == begin(); }
   [[nodiscard]] bool isFull() const { return end_ == limit_; }
   T& operator[](std::size_t index) const { return items_[index]; }

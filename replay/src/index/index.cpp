@@ -12,9 +12,7 @@
 namespace reel::replay {
 namespace {
 
-/// Each takes a few megabytes.
-constexpr std::size_t kCachedChunks = 96;
-constexpr std::size_t kMostChunksAtOnce = 16;
+constexpr std::size_t kMostChunksAtOnce = 8;
 constexpr const char* kHasChanged = "the dump has changed since it was indexed";
 
 }  // namespace
@@ -63,6 +61,16 @@ void Index::report(std::optional<double> share) const {
   if (watcher && !watcher(share)) throw Cancelled();
 }
 
+/// A decoded chunk takes from 1 to over 20 MB, and fresh memory costs as much as the decoding that fills it.
+bool Index::cacheMayGrow() const {
+  constexpr std::size_t kMostChunks = 96;
+  constexpr std::size_t kMostBytes = 256 << 20;
+  if (!cache_.empty() && cache_.back().first == kNoChunk) return false;
+  std::size_t bytes = 0;
+  for (const auto& [number, chunk] : cache_) bytes += chunk->events.heldBytes() + chunk->steps.heldBytes();
+  return cache_.size() <= kMostChunksAtOnce || (cache_.size() < kMostChunks && bytes < kMostBytes);
+}
+
 /// Puts them at the front of the cache.
 void Index::fetch(std::span<const std::uint32_t> chunks) {
   report();
@@ -70,7 +78,7 @@ void Index::fetch(std::span<const std::uint32_t> chunks) {
   for (const std::uint32_t chunk : chunks) {
     auto found = std::ranges::find(cache_, chunk, [](const auto& entry) { return entry.first; });
     if (found == cache_.end()) {
-      if (cache_.empty() || (cache_.size() < kCachedChunks && cache_.back().first != kNoChunk)) cache_.emplace_back();
+      if (cacheMayGrow()) cache_.emplace_back();
       found = std::prev(cache_.end());
       if (found->second.use_count() != 1) found->second = std::make_shared<DecodedChunk>();
       found->first = kNoChunk - 1;  // until it is whole

@@ -88,6 +88,7 @@ class Index {
  private:
   Index(const format::DumpReader& dump, const ProcessEntries& entries, const Program& program, IndexFile file)
       : dump_(dump), entries_(entries), program_(program), file_(std::move(file)) {}
+  [[nodiscard]] bool cacheMayGrow() const;
   void fetch(std::span<const std::uint32_t> chunks);
   bool summarise(const std::function<bool(double)>& progress);
   [[nodiscard]] Result<void> decodeChecked(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
