@@ -4,6 +4,13 @@ find_package(nlohmann_json REQUIRED)
 reel_program(reel
   src/calls.cpp
   src/control.cpp
+  src/dap/breakpoints.cpp
+  src/dap/channel.cpp
+  src/dap/inspection.cpp
+  src/dap/moves.cpp
+  src/dap/session.cpp
+  src/dap/sources.cpp
+  src/dap/stops.cpp
   src/events.cpp
   src/exceptions.cpp
   src/history.cpp
@@ -24,5 +31,6 @@ reel_program(reel
   src/verify.cpp
   src/why.cpp)
 target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")
+target_include_directories(reel PRIVATE src)
 target_link_libraries(reel PRIVATE reel::recorder reel::replay CLI11::CLI11 nlohmann_json::nlohmann_json)
 reel_precompile(reel <nlohmann/json.hpp>)

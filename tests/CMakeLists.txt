@@ -48,6 +48,8 @@ function(reel_python_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT REEL_BIN=${bin})
 endfunction()
 
+add_test(NAME dap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dap/run ${bin} ${CMAKE_CURRENT_BINARY_DIR}/dap)
+
 reel_python_test(cases run_cases.py)
 reel_python_test(csmith csmith.py --programs 8)
 foreach(name budget build_systems commands configuration control cxx faults flight_recorder hunts keeping processes questions symbols threads wrapper)

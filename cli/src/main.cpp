@@ -27,6 +27,8 @@ class CommandLine {
     addMoment(view)->get_option("dump")->required(false);
     view->add_option("--screenshot", text_, "Save the loaded window, and exit")->type_name("PNG");
 
+    add("dap", "Serve an editor by the Debug Adapter Protocol, on standard input and output", runDap);
+
     addLimit(addQuery("info", "Show the program, its end, threads, gaps and functions without hooks",
                       [this] { return runInfo(query_); }),
              "rows in each list");

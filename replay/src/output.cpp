@@ -4,12 +4,15 @@
 
 namespace reel::replay {
 
-void forEachOutputLine(const Recording& recording, Moment from, const std::function<bool(const OutputLine&)>& visit) {
+void forEachOutputLine(const Recording& recording, Moment from, const std::function<bool(const OutputLine&)>& visit,
+                       Moment until) {
   Engine& engine = recording.engine();
   std::array<std::optional<OutputLine>, 2> open;
   bool goesOn = true;
+  const Tick last = until < recording.end() ? engine.index->instantAt(until).tick : UINT64_MAX;
   forEachNotice(*engine.index, bitOf(Notice::Kind::Output) | bitOf(Notice::Kind::HiddenOutput), from,
                 [&](const PlacedNotice& notice) {
+                  if (notice.tick() >= last) return false;
                   const bool isError = notice.name == "2";
                   std::optional<OutputLine>& line = open[isError ? 1 : 0];
                   std::optional<Moment> moment;

@@ -16,7 +16,9 @@ struct OutputLine {
   std::string text;         // the bytes as they were written, without the line break
 };
 
-/// Visits the lines of stdout and stderr in the order of their ends, as long as `visit` returns true.
-void forEachOutputLine(const Recording& recording, Moment from, const std::function<bool(const OutputLine&)>& visit);
+/// Visits the lines of stdout and stderr in the order of their ends, as long as `visit` returns true. Of those that
+/// `from` or `until` cut, it gives the part in between.
+void forEachOutputLine(const Recording& recording, Moment from, const std::function<bool(const OutputLine&)>& visit,
+                       Moment until = {UINT64_MAX});
 
 }  // namespace reel::replay
