@@ -13,6 +13,7 @@ reel_program(reel
   src/dap/stops.cpp
   src/events.cpp
   src/exceptions.cpp
+  src/export.cpp
   src/history.cpp
   src/hits.cpp
   src/info.cpp
@@ -23,6 +24,7 @@ reel_program(reel
   src/output.cpp
   src/pack.cpp
   src/print.cpp
+  src/profile.cpp
   src/program_output.cpp
   src/record.cpp
   src/sensors.cpp

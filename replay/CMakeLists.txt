@@ -27,6 +27,7 @@ reel_library(replay
   src/named_events.cpp
   src/output.cpp
   src/overview.cpp
+  src/profile.cpp
   src/range_set.cpp
   src/recording.cpp
   src/similar_names.cpp

@@ -52,6 +52,6 @@ add_test(NAME dap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dap/run ${bin} ${CMAKE_CUR
 
 reel_python_test(cases run_cases.py)
 reel_python_test(csmith csmith.py --programs 8)
-foreach(name budget build_systems commands configuration control cxx faults flight_recorder hunts keeping processes questions symbols threads wrapper)
+foreach(name budget build_systems commands configuration control cxx exports faults flight_recorder hunts keeping processes questions symbols threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

@@ -23,6 +23,7 @@ reel_library(viewer_widgets
   src/widgets/main_window.cpp
   src/widgets/memory_pane.cpp
   src/widgets/menus.cpp
+  src/widgets/profile_pane.cpp
   src/widgets/row_pane.cpp
   src/widgets/source_pane.cpp
   src/widgets/source_view.cpp

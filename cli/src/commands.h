@@ -76,6 +76,8 @@ Result<int> runOutput(const Query& query, const std::string& text);
 Result<int> runStep(const Query& query, replay::Stride stride, bool isBackward);
 Result<int> runNext(const Query& query, const Target& target, bool isBackward);
 Result<int> runVerify(const Query& query);
+Result<int> runProfile(const Query& query, const std::string& order);
+Result<int> runExport(const Query& query, const std::string& format, const std::string& part);
 Result<int> runDap();
 Result<int> runWrap(std::vector<std::string> command);
 /// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.

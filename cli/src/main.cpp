@@ -43,6 +43,7 @@ class CommandLine {
     addLists();
     addTrails();
     addMoves();
+    addReports();
     addLimit(addQuery("verify", "Check that replay predicts each recorded read", [this] { return runVerify(query_); }),
              "lines with misses");
     CLI::App* events =
@@ -180,6 +181,23 @@ class CommandLine {
     what->add_option("--read", target_.read, "An object")->type_name("EXPR");
   }
 
+  void addReports() {
+    addRows(addSpan(addQuery("profile", "Show the calls and times of each function",
+                             [this] { return runProfile(query_, sorted_); })))
+        ->add_option("--sort", sorted_, "By calls, total, self, least, mean or greatest")
+        ->capture_default_str();
+    CLI::App* output = addQuery(
+        "export", "Print coverage, a trace or a graph of calls, for other tools",
+        [this] { return runExport(query_, text_, part_); }, false);
+    addSpan(output, "--from", "--until")
+        ->add_option("--to", text_, "The format")
+        ->required()
+        ->check(CLI::IsMember({"lcov", "perfetto", "dot"}));
+    output->add_option("--by", part_, "What a node of the graph is")
+        ->capture_default_str()
+        ->check(CLI::IsMember({"folder", "file", "class"}));
+  }
+
   CLI::App* addDump(CLI::App* command) {
     command->add_option("dump", query_.dump, "A file that `reel record` wrote")->required();
     command->add_option("--symbols", query_.symbols, "A stripped program's debug file, or a folder that has it")
@@ -210,9 +228,9 @@ class CommandLine {
     return query;
   }
 
-  CLI::App* addSpan(CLI::App* query, const std::string& first = "--from") {
+  CLI::App* addSpan(CLI::App* query, const std::string& first = "--from", const std::string& last = "--to") {
     query->add_option(first, query_.from, "The first moment")->type_name("WHERE");
-    query->add_option("--to", query_.to, "The last moment")->type_name("WHERE");
+    query->add_option(last, query_.to, "The last moment")->type_name("WHERE");
     return query;
   }
 
@@ -233,6 +251,8 @@ class CommandLine {
   std::vector<std::string> words_;
   recorder::RecordOptions recording_;
   std::string text_;
+  std::string sorted_ = "self";
+  std::string part_ = "folder";
   std::uint32_t pid_ = 0;
   recorder::Order order_{};
   double budget_ = 0.05;

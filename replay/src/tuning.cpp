@@ -72,6 +72,13 @@ std::vector<Tally> talliesOf(const Engine& engine, const std::vector<std::string
   return tallies;
 }
 
+/// Those that cost a hook of their own.
+double eventsOf(const Engine& engine) {
+  const bool hasCxx =
+      std::ranges::any_of(engine.program->modules(), [](const Module& module) { return module.table->isCxx; });
+  return hasCxx ? static_cast<double>(engine.index->segments().back().tick) : 0;
+}
+
 void add(Tuning::Function& total, const Tuning::Function& function) {
   total.calls += function.calls;
   total.steps += function.steps;
@@ -91,9 +98,7 @@ Tuning tune(const Recording& recording, double budget, const std::vector<std::st
     allNs += tally.costNs;
     choiceNs += tally.isKept ? 0 : tally.costNs;
   }
-  const bool hasCxx =
-      std::ranges::any_of(engine.program->modules(), [](const Module& module) { return module.table->isCxx; });
-  const double events = hasCxx ? static_cast<double>(engine.index->segments().back().tick) : 0;
+  const double events = eventsOf(engine);
   const double nativeNs = std::max({cpuNsOf(recording.summary()) - 2 * (allNs + kEventNs * events),
                                     kNativeStepNs * static_cast<double>(tuning.all.steps), kDarkEventNs * events, 1.0});
   const double allowedNs = kShareToSpend * budget * nativeNs;
@@ -108,6 +113,27 @@ Tuning tune(const Recording& recording, double budget, const std::vector<std::st
   tuning.dropsLibrary = kDarkEventNs * events > allowedNs;
   tuning.cost = allNs / nativeNs;
   return tuning;
+}
+
+Precision precisionOf(const Recording& recording) {
+  constexpr double kMostOverhead = 0.95;
+  const Engine& engine = recording.engine();
+  double hooksNs = kEventNs * eventsOf(engine);
+  for (const Tally& tally : talliesOf(engine, {})) hooksNs += tally.costNs;
+  std::map<std::uint64_t, std::uint64_t> stepsByInterval;
+  for (const Segment& segment : engine.index->segments())
+    stepsByInterval[segment.endNs - segment.startNs] += segment.stepCount;
+  std::uint64_t steps = 0;
+  const auto median = std::ranges::find_if(
+      stepsByInterval, [&](const auto& entry) { return 2 * (steps += entry.second) >= recording.end().step; });
+  return {median->first, std::min(hooksNs / std::max(cpuNsOf(recording.summary()), 1.0), kMostOverhead)};
+}
+
+std::string Precision::text() const {
+  return fmt::format(
+      "Times are spread evenly over the steps between readings of the clock, about {} apart. Recording took roughly "
+      "{:.0f}% of the CPU time.",
+      formatDuration(intervalNs), 100 * overhead);
 }
 
 }  // namespace reel::replay

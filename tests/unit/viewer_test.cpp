@@ -3,9 +3,11 @@
 #include <QClipboard>
 #include <QDockWidget>
 #include <QDragEnterEvent>
+#include <QHeaderView>
 #include <QInputDialog>
 #include <QMimeData>
 #include <QStatusBar>
+#include <QTableView>
 #include <QTest>
 #include <QToolTip>
 
@@ -134,6 +136,19 @@ TEST_F(Viewer, TheTimelineScrubsAndZoomsToOneCall) {
   EXPECT_THAT(timeline.flames().lanes.at(0).blocks,
               testing::Contains(testing::Field(&replay::Flames::Block::function, "log_out")));
   photograph("zoomed");
+}
+
+TEST_F(Viewer, TheProfileSortsByAnyColumn) {
+  press(Qt::ALT | Qt::Key_P);
+  ASSERT_TRUE(QTest::qWaitFor([this] { return rowCount("profile") != 0; }, 60'000));
+  QHeaderView* header = find<QTableView>("profile").horizontalHeader();
+  click(header->viewport(), {header->sectionViewportPosition(2) + 20, 5});
+  if (header->sortIndicatorOrder() == Qt::AscendingOrder)
+    click(header->viewport(), {header->sectionViewportPosition(2) + 40, 5});
+  EXPECT_EQ(cell(row("profile", 0), 0), "main");
+  photograph("profile");
+  click("profile", rowWith("profile", 0, "log_out"));
+  EXPECT_EQ(now().location.function, "log_out");
 }
 
 TEST_F(Viewer, BookmarksAndPanesAreThereTheNextTime) {

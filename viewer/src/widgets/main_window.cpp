@@ -17,8 +17,8 @@
 namespace reel::viewer {
 namespace {
 
-constexpr std::array kPanes{"Timeline", "Variables", "Memory",     "Call stack", "Origin", "History",  "Loop",
-                            "Hits",     "Calls",     "Exceptions", "Output",     "Events", "Bookmarks"};
+constexpr std::array kPanes{"Timeline", "Variables", "Memory",     "Call stack", "Origin", "History", "Loop",
+                            "Hits",     "Calls",     "Exceptions", "Output",     "Events", "Profile", "Bookmarks"};
 
 /// Asks for a share of the window. Docks follow such hints until the user moves a divider.
 class Share : public QWidget {
@@ -159,6 +159,7 @@ void MainWindow::follow(std::unique_ptr<Cursor> next) {
                               newExceptionsPane(cursor),
                               newOutputPane(cursor),
                               newEventsPane(cursor),
+                              newProfilePane(cursor),
                               newBookmarksPane(cursor, *bookmarks_)};
   for (qsizetype i = 0; i < panes.size(); ++i)
     docks_[i]->setWidget(new Share(panes[i], *this, {33, i == 0 ? 16 : i < 3 ? 40 : i == 3 ? 14 : 23}));

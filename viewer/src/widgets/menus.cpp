@@ -110,7 +110,7 @@ void MainWindow::addViewMenu() {
   QMenu* menu = menuBar()->addMenu("&View");
   menu->addAction("Source", Qt::ALT | Qt::Key_0, this, [this] { centralWidget()->setFocus(Qt::ShortcutFocusReason); });
   constexpr std::array kKeys{Qt::Key_T, Qt::Key_1, Qt::Key_M, Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5,
-                             Qt::Key_6, Qt::Key_7, Qt::Key_8, Qt::Key_9, Qt::Key_E, Qt::Key_B};
+                             Qt::Key_6, Qt::Key_7, Qt::Key_8, Qt::Key_9, Qt::Key_E, Qt::Key_P, Qt::Key_B};
   for (qsizetype i = 0; i < docks_.size(); ++i)
     menu->addAction(docks_[i]->windowTitle(), Qt::ALT | kKeys.at(i), this,
                     [this, name = docks_[i]->objectName()] { showPane(name); });

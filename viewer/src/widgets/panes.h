@@ -22,6 +22,7 @@ QWidget* newOriginPane(Cursor& cursor);
 QWidget* newLoopPane(Cursor& cursor);
 QWidget* newHitsPane(Cursor& cursor);
 QWidget* newCallsPane(Cursor& cursor);
+QWidget* newProfilePane(Cursor& cursor);
 QWidget* newExceptionsPane(Cursor& cursor);
 QWidget* newOutputPane(Cursor& cursor);
 QWidget* newEventsPane(Cursor& cursor);

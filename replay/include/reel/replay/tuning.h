@@ -27,4 +27,13 @@ struct Tuning {
 /// `budget` is such a share. A function that one of the `kept` patterns matches keeps its hooks.
 Tuning tune(const Recording& recording, double budget, const std::vector<std::string>& kept);
 
+/// How far the times of a recording can be trusted.
+struct Precision {
+  std::uint64_t intervalNs = 0;  // between two readings of the clock, at the median step
+  double overhead = 0;           // the hooks' share of the CPU time, from their usual prices
+
+  [[nodiscard]] std::string text() const;
+};
+Precision precisionOf(const Recording& recording);
+
 }  // namespace reel::replay
