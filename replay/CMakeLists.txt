@@ -57,7 +57,8 @@ reel_library(replay
   src/verify.cpp
   src/where.cpp)
 # Their state is in general registers, and packing it into vectors costs more than it saves.
-set_source_files_properties(src/decode/handlers.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
+set_source_files_properties(src/decode/handlers.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize"
+  SKIP_PRECOMPILE_HEADERS ON)
 target_include_directories(reel_replay PRIVATE src)
 target_link_libraries(reel_replay PUBLIC reel::format PRIVATE Threads::Threads)
 reel_precompile(reel_replay <deque> <list> <set> <thread>)

@@ -78,6 +78,39 @@ void allowExplicitObjects(CompilerInstance& compiler) {
       });
 }
 
+/// gcc takes a definition in the old style in C23 too, which is its default. So Clang leaves C23 from what may be a
+/// list of names, as far as the body or the first sign that it is none.
+class OldStyleWatcher {
+ public:
+  explicit OldStyleWatcher(LangOptions& language) : language_(language) {}
+
+  void operator()(const clang::Token& token) {
+    const bool mayBegin = braces_ == 0 && beforeLast_ == tok::identifier && last_ == tok::l_paren;
+    if (place_ == Place::Outside && mayBegin && token.is(tok::identifier)) {
+      place_ = Place::Names;
+    } else if (place_ == Place::Names && last_ == tok::r_paren) {
+      const bool declares = token.getIdentifierInfo() != nullptr && !token.isOneOf(tok::kw___attribute, tok::kw_asm);
+      place_ = declares || token.is(tok::l_brace) ? Place::Declarations : Place::Outside;
+    } else if (place_ == Place::Names
+                   ? !(last_ == tok::comma ? token.is(tok::identifier) : token.isOneOf(tok::comma, tok::r_paren))
+                   : last_ == tok::l_brace) {
+      place_ = Place::Outside;
+    }
+    language_.C23 = place_ == Place::Outside ? 1 : 0;
+    braces_ += token.is(tok::l_brace) ? 1 : token.is(tok::r_brace) ? -1 : 0;
+    beforeLast_ = std::exchange(last_, token.getKind());
+  }
+
+ private:
+  enum class Place : std::uint8_t { Outside, Names, Declarations };
+
+  LangOptions& language_;
+  Place place_ = Place::Outside;
+  int braces_ = 0;
+  tok::TokenKind last_ = tok::unknown;
+  tok::TokenKind beforeLast_ = tok::unknown;
+};
+
 using Use = llvm::function_ref<void(ASTContext&, const std::vector<ParseError>&)>;
 
 class ErrorList : public DiagnosticConsumer {
@@ -106,6 +139,7 @@ class Action : public ASTFrontendAction {
   explicit Action(std::function<void(ASTContext&)> use) : use_(std::move(use)) {}
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& compiler, llvm::StringRef /*file*/) override {
     if (compiler.getLangOpts().CPlusPlus && !compiler.getLangOpts().CPlusPlus23) allowExplicitObjects(compiler);
+    if (compiler.getLangOpts().C23) compiler.getPreprocessor().setTokenWatcher(OldStyleWatcher(compiler.getLangOpts()));
     return std::make_unique<Consumer>(use_);
   }
 
