@@ -70,6 +70,29 @@ class BesideUnrecordedCode(ReelTest):
                 self.assertEqual(self.values("main.cpp:16", "own", "text.size()", "text[4]"), ["[3]", "44", "111 'o'"])
                 self.assert_never_wrong()
 
+    def test_a_string_of_the_library_does_not_show_the_text_that_its_block_had_before(self):
+        (self.folder / "system").mkdir()
+        self.write("system/relay.h", """
+            template <class Call> int relay(const std::ostringstream& stream, Call between) {
+                const std::string text = stream.str();
+                between();
+                return note(text);
+            }""")
+        source = self.write("relay.cpp", """
+            #include <sstream>
+            int note(const std::string& text) { return text.size() > 4 ? text[4] : 0; }
+            #include <relay.h>
+            int main() {
+                std::ostringstream first, second, empty;
+                first << "the first text, too long for a string's own room";
+                second << "THE OTHER TEXT, TOO LONG FOR A STRING'S OWN ROOM";
+                note(first.str());
+                return relay(second, [&] { note(empty.str()); }) - 'O';
+            }""")
+        self.assertEqual(self.record(self.build(source, "-O0", "-isystem", "system")).status, 0)
+        self.assert_right_or_marked("note#3", **{"text[10]": "84 'T'"})
+        self.assert_never_wrong()
+
     def test_an_inline_function_keeps_its_hooks_though_an_earlier_object_has_a_copy(self):
         succeed("g++", "-c", "library.cpp", cwd=self.folder)
         succeed(REEL_CXX, "library.o", "main.cpp", cwd=self.folder)

@@ -45,8 +45,10 @@ void recordString(const volatile void* string) {
   if (head.text == object + 2 * sizeof(void*) || head.length > head.capacity) return;
   // The string may be gone by now, so nothing is claimed but the bytes that are there.
   constexpr std::uint64_t kLongest = std::uint64_t{1} << 30;
-  if (head.length < kLongest)
-    currentWriter().addBytes(Tag::Born, head.text, std::min(head.capacity, 2 * head.length + 64) + 1, true);
+  if (head.length >= kLongest) return;
+  const std::uint64_t size = std::min(head.capacity, 2 * head.length + 64) + 1;
+  currentWriter().add(format::RangeRecord{Tag::Reclaimed, reinterpret_cast<std::uintptr_t>(head.text), size});
+  currentWriter().addBytes(Tag::Born, head.text, size, true);
 }
 
 void OpenCalls::raise(unsigned flags) {

@@ -10,7 +10,15 @@ namespace {
 
 constexpr std::uint64_t kUnknownSize = UINT64_MAX;
 
+/// The size of a block that the library allocated, and whose bytes the program has taken for its own.
+constexpr std::uint64_t kAdopted = std::uint64_t{1} << 62;
+
 void resolve(Event& event, std::uint64_t oldSize) {
+  if (oldSize != kUnknownSize && oldSize >= kAdopted) {
+    event.kind = EventKind::Lend;
+    event.size = oldSize - kAdopted;
+    return;
+  }
   const std::uint64_t start = event.address;
   const std::uint64_t newSize = event.size;
   if (oldSize == kUnknownSize || (event.kind == EventKind::Inherit && newSize <= oldSize)) {
@@ -65,6 +73,7 @@ void BlockList::add(std::uint32_t index, const Event& event) {
 
 void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries) {
   std::map<std::uint64_t, std::uint64_t> sizes;
+  std::unordered_map<std::uint64_t, std::uint64_t> adopted;
   std::unordered_map<std::uint32_t, std::uint64_t> lastFreed;  // by stream
   std::unordered_map<std::uint32_t, BlockReader> readers;      // by chunk
   for (const Segment& segment : timeline.segments()) {
@@ -86,13 +95,21 @@ void findBlockSizes(const Timeline& timeline, std::span<ChunkSummary> summaries)
         continue;
       }
       const auto known = sizes.find(block->address);
+      if (block->kind == EventKind::Reclaim) {
+        if (known == sizes.end()) adopted[block->address] = std::max(adopted[block->address], block->size);
+        continue;
+      }
       std::uint64_t& freed = lastFreed.try_emplace(segment.stream, kUnknownSize).first->second;
-      const std::uint64_t oldSize = block->kind == EventKind::Inherit ? freed
-                                    : known != sizes.end()            ? known->second
-                                                                      : kUnknownSize;
+      std::uint64_t oldSize = block->kind == EventKind::Inherit ? freed
+                              : known != sizes.end()            ? known->second
+                                                                : kUnknownSize;
       if (block->kind == EventKind::FreeBlock) freed = oldSize;
       if (known != sizes.end() && block->kind == EventKind::Resize) known->second = block->size;
       if (known != sizes.end() && block->kind == EventKind::FreeBlock) sizes.erase(known);
+      if (block->kind == EventKind::FreeBlock) {
+        if (const auto taken = adopted.extract(block->address); taken && oldSize == kUnknownSize)
+          oldSize = kAdopted + taken.mapped();
+      }
       putNumber(reader.sizes, oldSize + 1);
       Event event = *block;
       resolve(event, oldSize);

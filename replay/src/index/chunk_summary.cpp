@@ -61,7 +61,7 @@ ChunkSummary Summariser::summarise(const DecodedChunk& chunk, std::uint64_t last
       if (hasRange(event.kind)) {
         gathererFor(event.kind).add(event.address, event.size);
         if (event.kind == EventKind::Born) lifetimes_.add(event.address, event.size);
-        if (event.kind == EventKind::Allocate) blocks.add(i, event);
+        if (event.kind == EventKind::Allocate || event.kind == EventKind::Reclaim) blocks.add(i, event);
       } else if (needsBlockSize(event.kind)) {
         blocks.add(i, event);
       } else if (event.kind == EventKind::Unrecorded) {
