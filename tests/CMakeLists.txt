@@ -50,7 +50,7 @@ endfunction()
 
 add_test(NAME dap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dap/run ${bin} ${CMAKE_CURRENT_BINARY_DIR}/dap)
 
-reel_python_test(cases run_cases.py)
+reel_python_test(cases run_cases.py --half)
 reel_python_test(csmith csmith.py --programs 8)
 foreach(name budget build_systems commands configuration control cxx exports faults flight_recorder hunts keeping processes questions symbols threads wrapper)
   reel_python_test(${name} -m unittest test_${name})

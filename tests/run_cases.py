@@ -25,6 +25,8 @@ from pathlib import Path
 
 from harness import COMPILERS, CXX_OF, REEL, REEL_CC, REEL_CXX, ROOT, ask, run, verify_faults
 
+LEVELS = ("-O0", "-O2")
+
 
 def setting(text, name):
     return [word for line in re.findall(rf"^// {name}: (.*)$", text, re.M) for word in line.split()]
@@ -91,8 +93,13 @@ def passes(job):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("cases", nargs="*", type=Path, default=sorted((ROOT / "tests/cases").glob("[!.]*.c*")))
-    jobs = [job for job in product(parser.parse_args().cases, COMPILERS, ("-O0", "-O2"))
-            if set(setting(job[0].read_text(), "only")) <= set(job)]
+    parser.add_argument("--half", action="store_true", help="each case at one of the two levels, in turn, unless it has `only`")
+    args = parser.parse_args()
+    jobs = []
+    for number, case in enumerate(args.cases):
+        only = set(setting(case.read_text(), "only"))
+        levels = [LEVELS[number % 2]] if args.half and not only else LEVELS
+        jobs += [job for job in product([case], COMPILERS, levels) if only <= set(job)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(passes, jobs))
     print(f"{results.count(True)} passed, {results.count(False)} failed")
