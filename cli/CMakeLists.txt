@@ -35,4 +35,5 @@ reel_program(reel
 target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")
 target_include_directories(reel PRIVATE src)
 target_link_libraries(reel PRIVATE reel::recorder reel::replay CLI11::CLI11 nlohmann_json::nlohmann_json)
+reel_optimise_lightly(reel)
 reel_precompile(reel <nlohmann/json.hpp>)

@@ -5,6 +5,13 @@ function(reel_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Werror -Wno-missing-field-initializers)
 endfunction()
 
+# For code whose speed hardly shows: it builds in about half the time.
+function(reel_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # Parsing the standard's headers would otherwise take a third of the build.
 function(reel_precompile target)
   target_precompile_headers(${target} PRIVATE <algorithm> <expected> <filesystem> <functional> <map> <memory> <unordered_map>

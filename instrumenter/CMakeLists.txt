@@ -64,8 +64,8 @@ add_library(reel_rewrite OBJECT
   src/rewrite/words.cpp)
 reel_warnings(reel_rewrite)
 target_precompile_headers(reel_rewrite PRIVATE <clang/AST/ASTContext.h> <clang/AST/Attr.h> <clang/AST/ExprCXX.h> <clang/AST/StmtCXX.h> <fmt/format.h>)
-# The real compiler takes nearly all of a wrapped build's time, and -O1 halves this target's.
-target_compile_options(reel_rewrite PRIVATE $<$<CONFIG:Release>:-O1>)
+# The real compiler takes nearly all of a wrapped build's time.
+reel_optimise_lightly(reel_rewrite)
 target_compile_options(reel_rewrite PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-nonnull>)  # it reports Clang's lazy pointers falsely
 
 foreach(target reel_instrumenter reel_rewrite)

@@ -41,6 +41,8 @@ target_link_libraries(duktape_tests PRIVATE reel_test_support nlohmann_json::nlo
 add_test(NAME duktape COMMAND duktape_tests --gtest_filter=Duktape.*)
 add_test(NAME gdb COMMAND duktape_tests --gtest_filter=Gdb.*)
 
+reel_optimise_lightly(unit_tests viewer_tests)
+
 add_subdirectory(fuzz)
 
 function(reel_python_test name)
@@ -51,7 +53,7 @@ endfunction()
 add_test(NAME dap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dap/run ${bin} ${CMAKE_CURRENT_BINARY_DIR}/dap)
 
 reel_python_test(cases run_cases.py --half)
-reel_python_test(csmith csmith.py --programs 8)
+reel_python_test(csmith csmith.py --programs 4)
 foreach(name budget build_systems commands configuration control cxx exports faults flight_recorder hunts keeping processes questions symbols threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

@@ -35,6 +35,7 @@ reel_library(viewer_widgets
   src/widgets/variables_pane.cpp
   src/widgets/welcome.cpp)
 reel_precompile(reel_viewer_widgets <QAbstractItemView> <QBoxLayout> <QLabel> <QLineEdit>)
+reel_optimise_lightly(reel_viewer_widgets)
 target_include_directories(reel_viewer_widgets PRIVATE src)
 target_link_libraries(reel_viewer_widgets PUBLIC reel::viewer_models Qt6::Widgets ${qscintilla_library})
 

@@ -1,6 +1,7 @@
 #include "reel/replay/profile.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "engine.h"
@@ -141,7 +142,8 @@ std::vector<FunctionProfile> profile(const Recording& recording, Moment from, Mo
   });
   std::vector<FunctionProfile> all;
   all.reserve(byFunction.size());
-  for (const auto& [function, one] : byFunction) all.emplace_back(one).meanNs /= one.calls;
+  std::ranges::copy(byFunction | std::views::values, std::back_inserter(all));
+  for (FunctionProfile& one : all) one.meanNs /= one.calls;
   std::ranges::sort(all, std::greater(),
                     [](const FunctionProfile& one) { return std::pair(one.selfNs, one.function.function); });
   return all;
