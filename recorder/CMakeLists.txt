@@ -16,6 +16,7 @@ reel_runtime_objects(reel_runtime_objects
   runtime/dumps.cpp
   runtime/effects.cpp
   runtime/events.cpp
+  runtime/hidden_objects.cpp
   runtime/images.cpp
   runtime/keyframe.cpp
   runtime/launcher.cpp

@@ -2,6 +2,7 @@ reel_library(replay
   src/calls.cpp
   src/decode/actions.cpp
   src/decode/cxx_records.cpp
+  src/decode/hidden_objects.cpp
   src/decode/decoder.cpp
   src/decode/handlers.cpp
   src/decode/instructions.cpp

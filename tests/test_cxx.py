@@ -1,5 +1,6 @@
 """C++ beside code without hooks, and in whole programs."""
 import unittest
+from itertools import product
 
 from harness import COMPILERS, REEL, REEL_CXX, ROOT, ReelTest, ask, run, succeed
 
@@ -92,6 +93,38 @@ class BesideUnrecordedCode(ReelTest):
         self.assertEqual(self.record(self.build(source, "-O0", "-isystem", "system")).status, 0)
         self.assert_right_or_marked("note#3", **{"text[10]": "84 'T'"})
         self.assert_never_wrong()
+
+    def test_an_object_of_the_library_does_not_show_what_its_place_on_the_stack_had_before(self):
+        (self.folder / "system").mkdir()
+        self.write("system/relay.h", """
+            struct Pair { const long &first, &second; };
+            int note(const Pair& pair);
+            int note(const unsigned char* bytes);
+            int note(std::span<const long> numbers);
+            inline int relay(long n) {
+                long a = n, b = n + 1, many[12] = {n, n, n, n, n, n, n, n, n, n, n, n};
+                const int sum = note(Pair{a, b}) + note(reinterpret_cast<unsigned char*>(&b)) + note(many);
+                a = b = many[11] = 99;
+                return sum;
+            }""")
+        source = self.write("relay.cpp", """
+            #include <span>
+            #include <relay.h>
+            int note(const Pair& pair) { return pair.first + pair.second; }
+            int note(const unsigned char* bytes) { return *bytes; }
+            int note(std::span<const long> numbers) { return numbers.data()[11]; }
+            int main() {
+                long sum = 0, kept[2] = {4, 5};
+                for (volatile int i = 1; i < 3; i = i + 1) sum += relay(i);
+                return sum + kept[1] - 21;
+            }""")
+        for cc, level in product(COMPILERS, ("-O0", "-O2")):
+            self.assertEqual(self.record(self.build(source, level, "-std=c++20", "-isystem", "system", cc=cc)).status, 0)
+            self.assertEqual(self.values("relay.cpp:3#2", "pair.first", "pair.second"), ["2", "3"])
+            self.assertEqual(self.values("relay.cpp:4#2", "*bytes + 0"), ["3"])
+            self.assert_right_or_marked("relay.cpp:5#2", **{"numbers[0]": "2", "numbers[11]": "2"})
+            self.assertEqual(self.values("relay.cpp:9", "kept"), ["[4, 5]"])
+            self.assert_never_wrong()
 
     def test_an_inline_function_keeps_its_hooks_though_an_earlier_object_has_a_copy(self):
         succeed("g++", "-c", "library.cpp", cwd=self.folder)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/connection.h"
+#include "runtime/hidden_objects.h"
 #include "runtime/keyframe.h"
 #include "runtime/secrets.h"
 #include "runtime/short_records.h"
@@ -107,6 +108,7 @@ void takeOver(__reel_cxx_frame* frame) {
   const signed char wasLive = std::exchange(__reel_live, 1);
   if (frame->is_suspended != 0) {
     const unsigned slots = slotCountOf(frame->h);
+    frame->stack_end = nullptr;
     currentWriter().calls.beforeEntry();
     link(streamWithRoom(), frame, (frame->h.function & ~0xFFU) | static_cast<unsigned>(Tag::Reenter), slots, 0);
     light(*frame, wasLive);
@@ -194,17 +196,12 @@ int declare(__reel_stream& stream, __reel_cxx_frame* frame, unsigned variable, u
   return 0;
 }
 
-[[gnu::noinline]] int showIfHidden(unsigned flags, const volatile void* object, unsigned long size) {
-  if ((flags & format::kHidesBirths) != 0 && isOnLiveStack(object, size)) return __reel_made(object, size);
-  if ((flags & format::kHidesBirthsInHeap) != 0) __reel_may_write(object, static_cast<long>(size));
-  return 0;
-}
-
 [[gnu::always_inline]] inline int bindObject(__reel_stream& stream, __reel_cxx_frame* frame, unsigned slot,
                                              const volatile void* object, unsigned long size) {
   set(stream, frame, slot, reinterpret_cast<std::uintptr_t>(object));
   // Before the first step it is an argument, which the caller's statement made.
-  const unsigned flags = frame->h.site == 0 ? frame->flags : Writer::of(&stream).calls.flags();
+  if (frame->h.site == 0) return frame->flags < format::kHidesBirths ? 0 : __reel_given(frame, object, size);
+  const unsigned flags = Writer::of(&stream).calls.flags();
   return flags < format::kHidesBirths || size == 0 ? 0 : showIfHidden(flags, object, size);
 }
 
@@ -214,6 +211,7 @@ __reel_cxx_frame* __reel_begin(void* storage, const __reel_module* module, unsig
                                unsigned words, unsigned name) noexcept {
   __reel_stream& stream = *__reel_current;
   const unsigned id = module->ids[function];
+  static_cast<__reel_cxx_frame*>(storage)->stack_end = __builtin_dwarf_cfa();
   if (static_cast<int>(id) <= 0 || stream.cursor > stream.limit || Writer::of(&stream).calls.holdsUpEntry())
       [[unlikely]]
     return beginSlowly(storage, module, function, slots, words, name);
@@ -245,10 +243,6 @@ int __reel_set(__reel_cxx_frame* frame, unsigned slot, unsigned long bits) noexc
 int __reel_declare(__reel_cxx_frame* frame, unsigned variable, unsigned slot, const volatile void* object,
                    unsigned long size) noexcept {
   return inFrame<declare, false>(frame, variable, slot, object, size);
-}
-
-int __reel_given(__reel_cxx_frame* frame, const volatile void* object, unsigned long size) noexcept {
-  return size == 0 ? 0 : showIfHidden(frame->flags, object, size);
 }
 
 int __reel_bind(__reel_cxx_frame* frame, unsigned slot, const volatile void* object, unsigned long size) noexcept {

@@ -32,6 +32,7 @@ enum class EventKind : std::uint8_t {
   Allocate,  // data: where the block starts, which is earlier when it grows
   Free,
   Load,
+  Forget,  // an object with no record may be here now
   Lend,
   Reclaim,
   Share,

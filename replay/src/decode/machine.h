@@ -110,6 +110,7 @@ class Machine {
   void enterScope(Frame& frame, std::int32_t scope);
   inline void stepCxx(std::uint64_t site);
   void declareCxx();
+  void readExposure();
   inline std::uint64_t takeNumber(unsigned bytes);
   void releaseObjects(const Frame& frame);
   void noteEnd();

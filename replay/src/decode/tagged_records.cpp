@@ -258,6 +258,7 @@ bool Machine::readTaggedRecords() {
       case Tag::Called: enter(takeCalled(), true); break;
       case Tag::Passes: readPasses(); break;
       case Tag::Event: readEvent(); break;
+      case Tag::Exposed: readExposure(); break;
       case Tag::Switched:
         ++next_;
         if (!frames_.empty() && frames_.back().callee.name != 0) frames_.back().isInDoubt = true;

@@ -156,6 +156,11 @@ void ShadowMemory::applyToPage(const Event& event, Tick tick, Page& page, Range 
     case EventKind::Release: replace(Content::Unknown, Owner::OutOfScope); break;
     case EventKind::Free: replace(Content::Unknown, Owner::Freed); break;
     case EventKind::Load: reset(page, range); break;
+    case EventKind::Forget:
+      each([&](Cell& cell, std::uint64_t) {
+        if (cell.owner < Owner::OutOfScope) cell = Cell{.owner = cell.owner, .tick = tick};
+      });
+      break;
     case EventKind::Lend: handOver(Owner::Library); break;
     case EventKind::Reclaim: handOver(Owner::Program); break;
     case EventKind::Share: handOver(Owner::Shared); break;

@@ -5,6 +5,7 @@
 
 /* Its slots follow: the result, and then those of its variables. */
 struct __reel_cxx_frame {
+  const void* stack_end; /* as it began; null once a coroutine has been resumed */
   /* The calls that its caller had under way. */
   struct __reel_cxx_frame* caller;
   unsigned short flags;
@@ -41,6 +42,8 @@ int __reel_bind(struct __reel_cxx_frame* frame, unsigned slot, const volatile vo
 /* The same for an argument, whose slot is set. It has work only where the frame's `flags` say that births are hidden.
  */
 int __reel_given(struct __reel_cxx_frame* frame, const volatile void* object, unsigned long size) noexcept;
+/* Likewise, for the bytes of an argument that is passed by value, which may point to such temporaries. */
+int __reel_passed(struct __reel_cxx_frame* frame, const volatile void* object, unsigned long size) noexcept;
 /* `is_operand`: it comes before the virtual or indirect call that is expected. */
 int __reel_read(const volatile void* address, unsigned long bits, unsigned size, bool is_operand) noexcept;
 

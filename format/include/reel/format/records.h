@@ -8,7 +8,7 @@
 namespace reel::format {
 
 /// Changes with every change to instructions, records or the hook interface.
-inline constexpr std::uint32_t kEncoding = 5;
+inline constexpr std::uint32_t kEncoding = 6;
 
 enum class Tag : std::uint8_t {
   Enter = 1,  // 3 bytes of function id; the tag and id open the function's first record, or its entry's words follow
@@ -31,6 +31,7 @@ enum class Tag : std::uint8_t {
   Unrecorded,  // UnrecordedRecord, for code that runs, or has run
   Writing,     // a library function is about to write, and its effects follow
   Skipped,     // 3 bytes: the id of a function that is called with its hooks off
+  Exposed,     // ExposedRecord
   // All from here on are a RangeRecord. The first seven are followed by its bytes.
   Wrote,
   Provided,    // as Wrote, in memory that belongs to a library
@@ -55,7 +56,7 @@ enum class Tag : std::uint8_t {
 
 /// The commonest records have a number added to one of these tags, and addresses of kShortAddressBytes.
 inline constexpr std::uint8_t kSetTag = 0x30;         // + n: a slot in 2 bytes, and the n low bytes of its value
-inline constexpr std::uint8_t kShortRangeTag = 0x40;  // + the tag of a RangeRecord: an address, and a size in 1 byte
+inline constexpr std::uint8_t kShortRangeTag = 0x39;  // + the tag of a RangeRecord: an address, and a size in 1 byte
 inline constexpr std::uint8_t kReturnTag = 0x67;      // + n: Leave, with the n low bytes of a result
 inline constexpr std::uint8_t kLoadTag = 0x70;        // + n: an address, and the n + 1 bytes that were read there
 inline constexpr std::uint8_t kStoreTag = 0x78;       // + n: the same, for a write
@@ -151,6 +152,14 @@ struct [[gnu::packed]] DeclareRecord {
   std::uint16_t variable = 0;
   std::uint64_t address : 8 * kShortAddressBytes = 0;
   std::uint32_t size = 0;
+};
+
+/// An argument leads into the part of the stack where the caller may have objects that no record has shown.
+struct [[gnu::packed]] ExposedRecord {
+  Tag tag = Tag::Exposed;
+  std::uint64_t pointer : 8 * kShortAddressBytes = 0;
+  std::uint64_t begin : 8 * kShortAddressBytes = 0;
+  std::uint64_t end : 8 * kShortAddressBytes = 0;
 };
 
 struct UnrecordedRecord {

@@ -343,6 +343,19 @@ std::string Frame::hookFor(Scope index, std::string_view frame) const {
   return text + birth.rest;
 }
 
+std::string Frame::passedBy(Scope index) const {
+  const Variable& variable = variables_[index];
+  const format::Variable& entry = function_.variables[index];
+  if (variable.role != Role::Parameter) return {};
+  if (entry.storage == Storage::Slot) {
+    const bool isPointer = any_of(variable.types, [](QualType type) { return type->isObjectPointerType(); });
+    return isPointer ? fmt::format("__reel_passed(__rf,&__rF.used.slots[{}],8),", entry.place) : "";
+  }
+  const bool isCopy = isNew(variable) && all_of(variable.types, [this](QualType type) { return hasSize(type); });
+  return isCopy ? fmt::format("__reel_passed(__rf,(__reel::P)__builtin_addressof({0}),sizeof({0})),", variable.text)
+                : "";
+}
+
 Frame::Entry Frame::entry() {
   constexpr std::uint32_t kMostWords = 32;
   Entry entry;
@@ -353,6 +366,7 @@ Frame::Entry Frame::entry() {
     for (const std::string& word : {birth.word, birth.type}) {
       if (!word.empty()) entry.words += fmt::format("__rF.used.slots[{}]={},", ++function_.entrySlots, word);
     }
+    entry.shown.insert(0, passedBy(next));
     if (!birth.size.empty())
       entry.shown += fmt::format("__reel_given(__rf,(__reel::P)__rF.used.slots[{}],{}),",
                                  function_.variables[next].place, birth.size);

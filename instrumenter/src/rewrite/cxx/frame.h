@@ -67,6 +67,8 @@ class Frame {
   };
   [[nodiscard]] Birth birthOf(Scope index, std::string_view frame) const;
   [[nodiscard]] std::string marksOf(Scope index) const;
+  /// Shows the runtime the pointers that an argument brings along.
+  [[nodiscard]] std::string passedBy(Scope index) const;
   [[nodiscard]] std::string hookFor(Scope index, std::string_view frame) const;
   [[nodiscard]] bool hasSize(clang::QualType type) const;
   [[nodiscard]] bool isNew(const Variable& variable) const;
