@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 reel_program(reel
   src/calls.cpp
+  src/check.cpp
   src/control.cpp
   src/dap/breakpoints.cpp
   src/dap/channel.cpp
@@ -11,6 +12,7 @@ reel_program(reel
   src/dap/session.cpp
   src/dap/sources.cpp
   src/dap/stops.cpp
+  src/diff.cpp
   src/events.cpp
   src/exceptions.cpp
   src/export.cpp
@@ -19,6 +21,7 @@ reel_program(reel
   src/info.cpp
   src/launch.cpp
   src/main.cpp
+  src/manual.cpp
   src/moves.cpp
   src/open.cpp
   src/output.cpp

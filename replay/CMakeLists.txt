@@ -1,14 +1,26 @@
 reel_library(replay
+  src/branches.cpp
   src/calls.cpp
+  src/captures.cpp
+  src/check/check.cpp
+  src/check/monitor.cpp
+  src/check/occurrences.cpp
+  src/check/rule.cpp
   src/decode/actions.cpp
   src/decode/cxx_records.cpp
-  src/decode/hidden_objects.cpp
   src/decode/decoder.cpp
   src/decode/handlers.cpp
+  src/decode/hidden_objects.cpp
   src/decode/instructions.cpp
   src/decode/process_entries.cpp
   src/decode/program.cpp
   src/decode/tagged_records.cpp
+  src/diff/comparison.cpp
+  src/diff/counterparts.cpp
+  src/diff/figures.cpp
+  src/diff/taint.cpp
+  src/diff/trace.cpp
+  src/diff/wording.cpp
   src/exceptions.cpp
   src/hit_log.cpp
   src/hits.cpp

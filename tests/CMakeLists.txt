@@ -18,6 +18,7 @@ reel_program(unit_tests
   unit/expression_test.cpp
   unit/index_test.cpp
   unit/lost_update_test.cpp
+  unit/monitor_test.cpp
   unit/navigation_test.cpp
   unit/packing_test.cpp
   unit/questions_test.cpp
@@ -54,6 +55,6 @@ add_test(NAME dap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dap/run ${bin} ${CMAKE_CUR
 
 reel_python_test(cases run_cases.py --half)
 reel_python_test(csmith csmith.py --programs 4)
-foreach(name budget build_systems commands configuration control cxx exports faults flight_recorder hunts keeping processes questions symbols threads wrapper)
+foreach(name budget build_systems check commands configuration control cxx diff exports faults flight_recorder hunts install keeping processes questions symbols threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

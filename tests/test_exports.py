@@ -59,15 +59,46 @@ class Exports(ReelTest):
 
     def test_coverage_agrees_with_gcov(self):
         self.write("reel.info", self.export("lcov"))
-        self.assertIn("functions..: 80.0% (4 of 5", succeed("genhtml", "reel.info", "-o", "html", cwd=self.folder))
+        self.assertRegex(succeed("genhtml", "--branch-coverage", "reel.info", "-o", "html", cwd=self.folder),
+                         r"functions..: 80.0% \(4 of 5.*\n *branches...: 83.3% \(5 of 6")
         ours = {int(line): int(count) for line, count in re.findall(r"^DA:(\d+),(\d+)", self.export("lcov"), re.M)}
         succeed("g++", "--coverage", self.source, "-o", "plain", cwd=self.folder)
         succeed("./plain", cwd=self.folder)
-        report = json.loads(succeed("gcov", "--json-format", "--stdout", *self.folder.glob("*.gcda"), cwd=self.folder))
+        report = json.loads(succeed("gcov", "-b", "--json-format", "--stdout", *self.folder.glob("*.gcda"), cwd=self.folder))
         theirs = {line["line_number"]: line["count"] for line in report["files"][0]["lines"]}
         # gcov also counts a function's head and each test of a loop, and nothing for a declaration without code.
         self.assertEqual(sorted(theirs.keys() - ours.keys()), [4, 8, 14, 17, 20])
         self.assertEqual({line: count for line, count in ours.items() if count != theirs.get(line)}, {21: 1, 23: 1})
+        ways = {}
+        for line, count in re.findall(r"^BRDA:(\d+),0,\d+,(\d+)", self.export("lcov"), re.M):
+            ways.setdefault(int(line), []).append(int(count))
+        self.assertEqual(ways, {9: [10946, 10945], 23: [300000, 1], 27: [0, 1]})
+        self.assertEqual({line["line_number"]: sorted(branch["count"] for branch in line["branches"]) for line in report["files"][0]["lines"]
+                          if line["branches"] and not any(branch["throw"] for branch in line["branches"])},
+                         {line: sorted(counts) for line, counts in ways.items()})
+
+    def test_the_ways_of_each_kind_of_branch(self):
+        for _ in self.each_build("""
+            static void maybe(int* n) {
+              if (*n % 3 == 0) ++*n;
+            }
+            int main(void) {
+              int n = 0, sum = 0;
+              do maybe(&n);
+              while (++n < 12);
+              for (int i = 0; i < 7; ++i) switch (i % 3) {
+                case 0: sum += 1; break;
+                case 1: sum += 2; break;
+                default: sum += 3;
+              }
+              while (n > 0) if (--n == 9) break; else continue;
+              if (n == 0) while (sum) --sum;
+              maybe(&n);
+            }"""):
+            self.record("./program")
+            self.assertEqual(re.findall(r"^BRDA:(\d+,\d+),\d+,(.*)", self.export("lcov"), re.M), [
+                ("2,0", "5"), ("2,0", "4"), ("7,0", "1"), ("7,0", "7"), ("8,0", "7"), ("8,0", "1"), ("8,1", "3"), ("8,1", "2"), ("8,1", "2"),
+                ("13,0", "3"), ("13,0", "0"), ("13,1", "1"), ("13,1", "2"), ("14,0", "0"), ("14,0", "1"), ("14,1", "-"), ("14,1", "-")])
 
     def test_a_trace_has_each_call_of_its_span(self):
         events = json.loads(self.export("perfetto", "--from", "nap#1", "--until", "shop::fib#3"))["traceEvents"]

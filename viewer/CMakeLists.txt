@@ -18,6 +18,7 @@ target_include_directories(reel_viewer_models PRIVATE src)
 target_link_libraries(reel_viewer_models PUBLIC reel::replay Qt6::Core)
 
 reel_library(viewer_widgets
+  src/widgets/comparison_window.cpp
   src/widgets/go_to_box.cpp
   src/widgets/list_panes.cpp
   src/widgets/main_window.cpp
@@ -25,6 +26,7 @@ reel_library(viewer_widgets
   src/widgets/menus.cpp
   src/widgets/profile_pane.cpp
   src/widgets/row_pane.cpp
+  src/widgets/rules_pane.cpp
   src/widgets/source_pane.cpp
   src/widgets/source_view.cpp
   src/widgets/stack_pane.cpp

@@ -52,6 +52,12 @@ struct Target {
   std::string read;
 };
 
+struct ViewOptions {
+  std::string screenshot;
+  std::string rules;
+  std::string goodDump;
+};
+
 /// The options of `reel record`, and of REEL_RECORD.
 void addRecordOptions(CLI::App& app, recorder::RecordOptions& options);
 CLI::Option* addBudget(CLI::App& app, double& share, const std::string& description);
@@ -78,9 +84,12 @@ Result<int> runNext(const Query& query, const Target& target, bool isBackward);
 Result<int> runVerify(const Query& query);
 Result<int> runProfile(const Query& query, const std::string& order);
 Result<int> runExport(const Query& query, const std::string& format, const std::string& part);
+/// The query is about the bad run.
+Result<int> runDiff(const Query& query, const std::string& goodDump, std::size_t most);
+Result<int> runCheck(const Query& query, const std::string& rules);
 Result<int> runDap();
 Result<int> runWrap(std::vector<std::string> command);
 /// Becomes the viewer, which is a program of its own so that `reel` needs no Qt.
-Result<int> runView(const Query& query, const std::string& screenshot);
+Result<int> runView(const Query& query, const ViewOptions& options);
 
 }  // namespace reel::cli

@@ -3,13 +3,25 @@
 #include <map>
 
 #include "output.h"
+#include "reel/replay/branches.h"
 #include "reel/replay/hits.h"
 #include "reel/replay/profile.h"
 
 namespace reel::cli {
 namespace {
 
-std::string jsonOf(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+void printBranches(const replay::Branches& branches) {
+  std::size_t count = 0;
+  std::size_t taken = 0;
+  for (const auto& [place, ways] : branches) {
+    const bool hasRun = std::ranges::any_of(ways, [](const auto& way) { return way.second != 0; });
+    for (const auto& [way, times] : ways) {
+      fmt::print("BRDA:{},{},{},{}\n", place.first, place.second, way, hasRun ? fmt::to_string(times) : "-");
+      ++count, taken += times != 0 ? 1 : 0;
+    }
+  }
+  fmt::print("BRF:{}\nBRH:{}\n", count, taken);
+}
 
 Result<int> exportCoverage(const replay::Recording& recording) {
   // The format ends a name at a comma, and knows a function by its name alone.
@@ -20,6 +32,8 @@ Result<int> exportCoverage(const replay::Recording& recording) {
     if (functions[place.source].contains(name)) name += fmt::format(" at {}", place.line);
     functions[place.source][name] = {place.line, count};
   }
+  auto branches = replay::branchCounts(recording);
+  hideProgress();
   for (const replay::Source* source : recording.sources()) {
     const auto lines = replay::hitCounts(recording, *source);
     if (lines.empty()) continue;
@@ -29,13 +43,12 @@ Result<int> exportCoverage(const replay::Recording& recording) {
     for (const auto& [name, one] : own) fmt::print("FNDA:{},{}\n", one.second, name);
     fmt::print("FNF:{}\nFNH:{}\n", own.size(),
                std::ranges::count_if(own, [](const auto& one) { return one.second.second != 0; }));
+    printBranches(branches[source]);
     for (const auto& [line, count] : lines) fmt::print("DA:{},{}\n", line, count);
     fmt::print("LF:{}\nLH:{}\nend_of_record\n", lines.size(),
                std::ranges::count_if(lines, [](const auto& one) { return one.second != 0; }));
   }
-  const replay::Summary& summary = recording.summary();
-  if (!summary.gaps.empty() || !summary.switchedOff.empty())
-    note("the dump lacks parts of the run, so more may have run than this says");
+  if (!recording.summary().isWhole()) note("the dump lacks parts of the run, so more may have run than this says");
   return kDone;
 }
 
@@ -49,13 +62,13 @@ Result<int> exportTrace(const Opened& opened) {
   fmt::print(
       R"({{"displayTimeUnit":"ns","traceEvents":[{{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})",
       pid,
-      jsonOf(summary.processes[summary.process].command.empty() ? ""
+      lineOf(summary.processes[summary.process].command.empty() ? ""
                                                                 : summary.processes[summary.process].command.front()));
   for (const replay::ThreadSummary& thread : summary.threads)
     fmt::print(
         ",\n"
         R"({{"ph":"M","name":"thread_name","pid":{},"tid":{},"args":{{"name":{}}}}})",
-        pid, thread.number, jsonOf(thread.name));
+        pid, thread.number, lineOf(thread.name));
   for (std::size_t i = 1; i < summary.samples.size(); ++i) {
     const format::SampleEntry& now = *summary.samples[i];
     const format::SampleEntry& before = *summary.samples[i - 1];
@@ -65,15 +78,13 @@ Result<int> exportTrace(const Opened& opened) {
       continue;
     fmt::print(
         ",\n"
-        R"({{"ph":"C","name":"sensors","pid":{},"ts":{},"args":{{"CPU percent":{},"resident bytes":{}}}}})",
-        pid, microseconds(timeNs),
-        100 * (now.cpuNs - std::min(now.cpuNs, before.cpuNs)) / std::max<std::uint64_t>(now.timeNs - before.timeNs, 1),
-        now.residentBytes);
+        R"({{"ph":"C","name":"sensors","pid":{},"ts":{},"args":{{"CPU percent":{:.0f},"resident bytes":{}}}}})",
+        pid, microseconds(timeNs), now.cpuPercentSince(before), now.residentBytes);
   }
   std::map<const replay::Location*, std::string> names;
   replay::forEachTimedCall(*opened.recording, opened.from, opened.to, [&](const replay::TimedCall& call) {
     std::string& name = names[call.function];
-    if (name.empty()) name = jsonOf(call.function->function);
+    if (name.empty()) name = lineOf(call.function->function);
     fmt::print(
         ",\n"
         R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{},"dur":{}}})",

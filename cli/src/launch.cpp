@@ -26,8 +26,9 @@ Result<int> runWrap(std::vector<std::string> command) {
   return become("reel-wrap", "compiler wrapper", std::move(command));
 }
 
-Result<int> runView(const Query& query, const std::string& screenshot) {
-  std::vector<std::string> words{"--at=" + query.at, "--screenshot=" + screenshot};
+Result<int> runView(const Query& query, const ViewOptions& options) {
+  std::vector<std::string> words{"--at=" + query.at, "--screenshot=" + options.screenshot, "--rules=" + options.rules,
+                                 "--good=" + options.goodDump};
   if (query.pid) words.push_back(fmt::format("--pid={}", *query.pid));
   for (const auto& place : query.symbols) words.push_back("--symbols=" + place.string());
   if (!query.dump.empty()) words.insert(words.end(), {"--", query.dump});

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "commands.h"
+#include "manual.h"
 
 namespace reel::cli {
 namespace {
@@ -23,9 +24,10 @@ class CommandLine {
                          [this] { return runWrap(words_); });
     wrap->add_option("command", words_, "The compiler and its arguments")->required();
 
-    CLI::App* view = addQuery("view", "Open a dump in the viewer", [this] { return runView(query_, text_); }, false);
+    CLI::App* view = addQuery("view", "Open a dump in the viewer", [this] { return runView(query_, view_); }, false);
     addMoment(view)->get_option("dump")->required(false);
-    view->add_option("--screenshot", text_, "Save the loaded window, and exit")->type_name("PNG");
+    addScreenshot(view);
+    view->add_option("--rules", view_.rules, "List the violations of these rules")->type_name("FILE");
 
     add("dap", "Serve an editor by the Debug Adapter Protocol, on standard input and output", runDap);
 
@@ -44,6 +46,7 @@ class CommandLine {
     addTrails();
     addMoves();
     addReports();
+    addChecks();
     addLimit(addQuery("verify", "Check that replay predicts each recorded read", [this] { return runVerify(query_); }),
              "lines with misses");
     CLI::App* events =
@@ -52,6 +55,7 @@ class CommandLine {
     events->add_option("pattern", text_, "The names to list, or else all");
     addLimit(addQuery("sensors", "Show CPU and memory over time", [this] { return runSensors(query_); }),
              "samples, of the latest");
+    addManual();
   }
 
   int run(int argc, char** argv) {
@@ -105,7 +109,7 @@ class CommandLine {
         ->required()
         ->check(CLI::IsMember(orders));
     control->add_option("pattern", text_, "The functions or files to switch, or else all; for a dump, its reason");
-    control->add_flag("--json", query_.json, "Answer in JSON");
+    addJson(control);
 
     CLI::App* pack = add("pack", "Join a stripped program's dump and its tables in one file",
                          [this] { return runPack(query_, text_); });
@@ -198,8 +202,64 @@ class CommandLine {
         ->check(CLI::IsMember({"folder", "file", "class"}));
   }
 
-  CLI::App* addDump(CLI::App* command) {
-    command->add_option("dump", query_.dump, "A file that `reel record` wrote")->required();
+  void addChecks() {
+    CLI::App* diff = add("diff", "Show where two runs part, in their way or in a value", [this] {
+      return opensViewer_ ? runView(query_, view_) : runDiff(query_, view_.goodDump, differences_);
+    });
+    diff->add_option("good", view_.goodDump, "The dump of the run that is right")->required();
+    addJson(addDump(diff, "bad"));
+    addLimit(diff, "frames in a stack");
+    diff->add_option("--count", differences_, "The most differences")
+        ->capture_default_str()
+        ->check(CLI::Range(1, 1000));
+    addScreenshot(diff)->needs(diff->add_flag("--view", opensViewer_, "Open both runs in the viewer, side by side"));
+
+    addRows(addQuery("check", "List the violations of rules over calls, returns, throws and events",
+                     [this] { return runCheck(query_, text_); }))
+        ->add_option("rules", text_, "A file of rules")
+        ->required();
+  }
+
+  void addManual() {
+    app_.footer("Examples:\n" + examplesOf(""));
+    for (CLI::App* command : app_.get_subcommands(nullptr))
+      command->footer("Examples:\n" + examplesOf(command->get_name()));
+    add("manual", "Print the man page", [this] {
+      return printManual(app_.get_description(), described()), kDone;
+    })->group("");
+    add("complete", "Print the words that a shell completes",
+        [this] { return printCompletions(described(), text_), kDone; })
+        ->group("")
+        ->add_option("command", text_);
+  }
+
+  std::vector<CommandHelp> described() {
+    std::vector<CommandHelp> commands;
+    for (CLI::App* command : app_.get_subcommands([](CLI::App* one) { return !one->get_group().empty(); })) {
+      CommandHelp& help = commands.emplace_back(command->get_name(), command->get_description());
+      std::vector<CLI::Option*> options = command->get_options();
+      for (CLI::App* group : command->get_subcommands(nullptr)) options.append_range(group->get_options());
+      for (const CLI::Option* option : options) {
+        if (option->check_lname("help")) continue;
+        const std::string type =
+            option->get_positional() || option->get_expected_max() == 0 ? "" : " " + option->get_type_name();
+        help.options.push_back({{},
+                                option->get_name(option->get_positional(), true) + type.substr(0, type.find(':')),
+                                option->get_description()});
+        for (const std::string& name : option->get_lnames()) help.options.back().names.push_back("--" + name);
+      }
+    }
+    return commands;
+  }
+
+  CLI::Option* addScreenshot(CLI::App* command) {
+    return command->add_option("--screenshot", view_.screenshot, "Save the loaded window, and exit")->type_name("PNG");
+  }
+
+  void addJson(CLI::App* command) { command->add_flag("--json", query_.json, "Answer in JSON"); }
+
+  CLI::App* addDump(CLI::App* command, const std::string& name = "dump") {
+    command->add_option(name, query_.dump, "A file that `reel record` wrote")->required();
     command->add_option("--symbols", query_.symbols, "A stripped program's debug file, or a folder that has it")
         ->type_name("PATH")
         ->allow_extra_args(false);
@@ -209,7 +269,7 @@ class CommandLine {
   CLI::App* addQuery(const std::string& name, const std::string& description, Command command, bool hasJson = true) {
     CLI::App* query = addDump(add(name, description, std::move(command)));
     query->add_option("--pid", query_.pid, "The process; without it, the first that crashed, or else the first");
-    if (hasJson) query->add_flag("--json", query_.json, "Answer in JSON");
+    if (hasJson) addJson(query);
     return query;
   }
 
@@ -258,6 +318,9 @@ class CommandLine {
   double budget_ = 0.05;
   CallFilter filter_;
   Target target_;
+  ViewOptions view_;
+  bool opensViewer_ = false;
+  std::size_t differences_ = 5;
   replay::TrailLimits limits_;
   replay::Stride stride_ = replay::Stride::Over;
   bool isBackward_ = false;

@@ -18,6 +18,8 @@ void printJson(const Json& json) {
   fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
+std::string lineOf(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 Json toJson(const replay::Location& location) {
   return {{"function", location.function},
           {"file", location.source != nullptr ? location.source->path : ""},
@@ -71,8 +73,7 @@ void hideProgress() {
 }
 
 bool Rows::add(const Json& row) {
-  fmt::print("{}\n  {}", count_ == 0 ? fmt::format("{{\"{}\": [", name_) : ",",
-             row.dump(-1, ' ', false, Json::error_handler_t::replace));
+  fmt::print("{}\n  {}", count_ == 0 ? fmt::format("{{\"{}\": [", name_) : ",", lineOf(row));
   return ++count_ < query_.rows;
 }
 

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <memory>
+#include <ranges>
 #include <string_view>
 
 #include "commands.h"
@@ -15,10 +16,16 @@ namespace reel::cli {
 using Json = nlohmann::ordered_json;
 
 void printJson(const Json& json);
+std::string lineOf(const Json& json);
 Json toJson(const replay::Location& location);
 /// The step, time and thread of a moment.
 Json toJson(const replay::Recording& recording, replay::Moment moment, std::uint32_t thread);
 std::string momentText(const replay::Recording& recording, replay::Moment moment, std::uint32_t thread);
+
+/// A stack, in both forms. The text has at most so many frames, and each line of it starts with the indent.
+Json toJson(const replay::Recording& recording, const replay::State& state, const std::vector<replay::Frame>& frames);
+void printFrames(const replay::Recording& recording, const replay::State& state, std::size_t most,
+                 std::string_view indent = "");
 
 inline double secondsOf(std::uint64_t ns) {
   return std::chrono::duration<double>(std::chrono::nanoseconds(ns)).count();

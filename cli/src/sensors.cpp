@@ -29,7 +29,7 @@ Json rowOf(const SampleEntry& now, const SampleEntry& before, std::uint64_t star
                      now.systemBusyNs + now.systemIdleNs - before.systemBusyNs - before.systemIdleNs)},
           {"system_bytes", now.systemBytes},
           {"available_bytes", now.availableBytes},
-          {"cpu_percent", percentOf(now.cpuNs, before.cpuNs, spanNs)},
+          {"cpu_percent", now.cpuPercentSince(before)},
           {"resident_bytes", now.residentBytes},
           {"threads", threads}};
 }

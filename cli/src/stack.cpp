@@ -3,8 +3,19 @@
 namespace reel::cli {
 namespace {
 
-Json stackToJson(const replay::Recording& recording, const replay::State& state,
-                 const std::vector<replay::Frame>& frames) {
+bool isWhole(const replay::State& state, std::size_t limit) {
+  const std::size_t count = state.frames(limit).size();
+  for (std::size_t frame = 0; frame < count; ++frame) {
+    for (const replay::NamedValue& argument : state.arguments(frame)) {
+      if (state.show(argument.value, replay::kScalarsPerArgument).certainty != replay::Certainty::Exact) return false;
+    }
+  }
+  return count != 0 && count == std::min(limit, state.depth());
+}
+
+}  // namespace
+
+Json toJson(const replay::Recording& recording, const replay::State& state, const std::vector<replay::Frame>& frames) {
   Json json = toJson(recording, state.moment(), state.thread());
   json["depth"] = state.depth();
   json["calling"] = state.unrecordedCallee().empty() ? Json() : Json(state.unrecordedCallee());
@@ -19,17 +30,19 @@ Json stackToJson(const replay::Recording& recording, const replay::State& state,
   return json;
 }
 
-bool isWhole(const replay::State& state, std::size_t limit) {
-  const std::size_t count = state.frames(limit).size();
-  for (std::size_t frame = 0; frame < count; ++frame) {
-    for (const replay::NamedValue& argument : state.arguments(frame)) {
-      if (state.show(argument.value, replay::kScalarsPerArgument).certainty != replay::Certainty::Exact) return false;
-    }
+void printFrames(const replay::Recording& recording, const replay::State& state, std::size_t most,
+                 std::string_view indent) {
+  const std::vector<replay::Frame> frames = state.frames(most);
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const std::string callee = i == 0 ? state.unrecordedCallee() : "";
+    fmt::print("{}#{} {} at {}{}{}\n", indent, i, state.callText(i), placeText(recording, frames[i].location),
+               callee.empty() ? "" : ", calling " + callee, frames[i].isSignalHandler ? ", called by a signal" : "");
   }
-  return count != 0 && count == std::min(limit, state.depth());
+  if (const std::size_t rest = state.depth() - frames.size(); rest != 0) {
+    fmt::print("{}and {} outer frames, {}\n", indent, rest,
+               frames.size() == most ? "which --limit shows" : "which are before a gap");
+  }
 }
-
-}  // namespace
 
 Result<int> runStack(const Query& query) {
   const auto visited = visit(query, [&](const replay::State& state) { return isWhole(state, query.limit); });
@@ -38,20 +51,8 @@ Result<int> runStack(const Query& query) {
   const replay::State* state = &visited->state;
   if (state->depth() == 0)
     return noAnswer("thread {} is in no recorded function at @{}", state->thread(), state->moment().step);
-  const std::vector<replay::Frame> frames = state->frames(query.limit);
-  if (query.json) {
-    printJson(stackToJson(recording, *state, frames));
-    return kDone;
-  }
-  for (std::size_t i = 0; i < frames.size(); ++i) {
-    const std::string callee = i == 0 ? state->unrecordedCallee() : "";
-    fmt::print("#{} {} at {}{}{}\n", i, state->callText(i), placeText(recording, frames[i].location),
-               callee.empty() ? "" : ", calling " + callee, frames[i].isSignalHandler ? ", called by a signal" : "");
-  }
-  if (const std::size_t rest = state->depth() - frames.size(); rest != 0) {
-    fmt::print("and {} outer frames, {}\n", rest,
-               frames.size() == query.limit ? "which --limit shows" : "which are before a gap");
-  }
+  query.json ? printJson(toJson(recording, *state, state->frames(query.limit)))
+             : printFrames(recording, *state, query.limit);
   return kDone;
 }
 

@@ -11,7 +11,7 @@ std::string patternFor(std::string_view name) {
   std::string pattern;
   for (const char letter : name)
     pattern.append(std::string_view("*?[\\").find(letter) != std::string_view::npos ? "\\" : "").push_back(letter);
-  return Json(pattern).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return lineOf(pattern);
 }
 
 double percentOf(std::uint64_t part, std::uint64_t whole) {

@@ -185,4 +185,6 @@ struct End {
   trigger @9 :Data;              # why this dump was taken while the process ran on; `thread` is the one concerned
   cutStamp @10 :UInt64;          # 0 unless it ran on; what follows this stamp is left out
   lostDumps @11 :UInt32;         # earlier ones that the rate limit or a failure has cost
+  cpuNs @12 :UInt64;             # in all, and the most resident memory; 0 unless the collector was its parent
+  peakBytes @13 :UInt64;
 }

@@ -260,6 +260,8 @@ void write(schema::Entry::Builder entry, const EndEntry& end) {
   out.setTrigger(asData(end.trigger));
   out.setCutStamp(end.cutStamp);
   out.setLostDumps(end.lostDumps);
+  out.setCpuNs(end.cpuNs);
+  out.setPeakBytes(end.peakBytes);
 }
 
 EndEntry read(schema::End::Reader in) {
@@ -273,7 +275,9 @@ EndEntry read(schema::End::Reader in) {
           in.getWasKilled(),
           asString(in.getTrigger()),
           in.getCutStamp(),
-          in.getLostDumps()};
+          in.getLostDumps(),
+          in.getCpuNs(),
+          in.getPeakBytes()};
 }
 
 }  // namespace

@@ -27,8 +27,8 @@ Result<std::unique_ptr<DumpReader>> DumpReader::open(const std::filesystem::path
   const auto header = headerAt<FileHeader>(reader->file_, 0);
   if (header.magic != FileHeader().magic) return badInput("{} is not a Reel dump", path.string());
   if (header.version != FileHeader().version) {
-    return badInput("{} has format version {}, and this Reel reads version {}", path.string(), header.version,
-                    FileHeader().version);
+    return badInput("{} has format version {}, and this Reel reads version {}{}", path.string(), header.version,
+                    FileHeader().version, header.version > FileHeader().version ? "; open it with a newer Reel" : "");
   }
   reader->scan();
   return reader;

@@ -195,6 +195,9 @@ bool ProcessCollector::drainOneChunk(std::string& buffer) {
 std::pair<format::EndEntry, bool> ProcessCollector::describe(const Cut& cut, const Ending& ending) const {
   format::EndEntry end = cut.end(ending.waitStatus);
   end.chunks += chunksWritten_;
+  for (const timeval time : {ending.usage.ru_utime, ending.usage.ru_stime})
+    end.cpuNs += time.tv_sec * kSecondNs + time.tv_usec * std::uint64_t{1000};
+  end.peakBytes = ending.usage.ru_maxrss * std::uint64_t{1024};
   // A child that lives for a moment has likely left by an _exit or exec in code without hooks.
   end.wasKilled = !ending.waitStatus && !ending.isRunning && !ending.isExpected && end.signal == 0 &&
                   memory_.hasExited == 0 && (!isForked_ || end.endNs - startNs_ > kSecondNs);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/resource.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <optional>
@@ -33,6 +35,7 @@ class ProcessCollector {
     std::optional<int> waitStatus;  // sure to be known only of our own child
     bool isRunning = false;
     bool isExpected = false;  // it has called exec, or been told to stop
+    rusage usage{};           // of our own child
   };
 
   [[nodiscard]] static Result<std::unique_ptr<ProcessCollector>> start(Shared shared, Caller caller);

@@ -120,7 +120,8 @@ class Session {
       if (isReady(member->control.get())) obey(member->control, member->process);
       if (!isReady(member->process->endDescriptor())) continue;
       if (pid == child_) reap(0);
-      finish(member, {pid == child_ ? status_ : waitStatusOf(pid), false, isStopping_});
+      finish(member,
+             {pid == child_ ? status_ : waitStatusOf(pid), false, isStopping_, pid == child_ ? usage_ : rusage()});
     }
     callers_.remove_if([&](const Descriptor& caller) { return isReady(caller.get()) && (answer(caller), true); });
     if (isReady(listener_.get())) acceptCaller();
@@ -156,7 +157,7 @@ class Session {
 
   void reap(int flags) {
     int status = 0;
-    if (isChildRunning() && waitpid(child_, &status, flags) == child_) status_ = status;
+    if (isChildRunning() && wait4(child_, &status, flags, &usage_) == child_) status_ = status;
   }
 
   bool handleSignal() {
@@ -253,6 +254,7 @@ class Session {
   Descriptor ownControl_;
   pid_t child_ = 0;
   std::optional<int> status_;
+  rusage usage_{};
   bool isStopping_ = false;
   bool hasExplainedWait_ = false;
   bool hasBegun_ = false;

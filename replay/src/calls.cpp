@@ -169,9 +169,7 @@ class CallGatherer {
       const Type& type = engine_.types->of(*act.function->module, argument.type);
       ++words;
       if (instant && argument.type != format::kVoidType)
-        call->arguments.push_back({argument.slot != format::kNoSlot ? View::fromSlot(type, *words)
-                                                                    : View::without(type, {Certainty::NotRecorded}),
-                                   *instant});
+        call->arguments.push_back({View::fromArgument(type, argument, *words), *instant});
     }
   }
 

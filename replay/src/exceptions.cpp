@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::size_t kScalarsPerObject = 16;
 
-std::string typeNameOf(std::string_view mangled) {
-  const std::string symbol(mangled.substr(mangled.starts_with('*') ? 1 : 0));
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                         std::free);
-  return text ? text.get() : symbol;
-}
-
 std::string objectText(Engine& engine, const PlacedNotice& notice, std::string type, std::uint64_t address) {
   // A table has no name for a function or a namespace without one, of which the demangled text has brackets.
   if (const std::size_t bracket = type.rfind(")::"); bracket != std::string::npos) type.erase(0, bracket + 3);
@@ -54,34 +47,40 @@ Exception::Catch catchAt(const Recording& recording, const PlacedNotice& notice)
 
 }  // namespace
 
+std::string typeOfException(const Notice& notice) {
+  const std::string symbol(notice.name.substr(notice.name.starts_with('*') ? 1 : 0));
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                         std::free);
+  return text ? text.get() : symbol;
+}
+
 std::vector<Exception> listExceptions(const Recording& recording, const ExceptionOptions& options) {
   using Kind = Notice::Kind;
   Engine& engine = recording.engine();
   std::vector<Exception> exceptions;
   std::map<std::uint64_t, std::size_t> flying;  // by their headers
   bool isFull = false;
-  forEachNotice(*engine.index, bitOf(Kind::Throw) | bitOf(Kind::Rethrow) | bitOf(Kind::Catch), options.from,
-                [&](const PlacedNotice& notice) {
-                  format::ExceptionValue value;
-                  const std::string_view message =
-                      notice.value.substr(notice.value.copy(reinterpret_cast<char*>(&value), sizeof value));
-                  if (const auto thrown = flying.extract(value.header); thrown && notice.kind == Kind::Catch)
-                    exceptions[thrown.mapped()].caught = catchAt(recording, notice);
-                  if (notice.kind != Kind::Catch && !isFull) {
-                    Exception found{notice.moment(engine), notice.segment.thread,
-                                    engine.program->locationOf(notice.event.site), typeNameOf(notice.name)};
-                    isFull = found.moment > options.to;
-                    if (isFull || !matchesName(options.type, found.type)) return !isFull || !flying.empty();
-                    found.message = message.empty()           ? objectText(engine, notice, found.type, value.object)
-                                    : message == "<redacted>" ? std::string(message)
-                                                              : fmt::format("{:?}", message);
-                    found.isRethrown = notice.kind == Kind::Rethrow;
-                    flying[value.header] = exceptions.size();
-                    exceptions.push_back(std::move(found));
-                    isFull = exceptions.size() >= options.most;
-                  }
-                  return !isFull || !flying.empty();
-                });
+  forEachNotice(*engine.index, kExceptionNotices, options.from, [&](const PlacedNotice& notice) {
+    format::ExceptionValue value;
+    const std::string_view message =
+        notice.value.substr(notice.value.copy(reinterpret_cast<char*>(&value), sizeof value));
+    if (const auto thrown = flying.extract(value.header); thrown && notice.kind == Kind::Catch)
+      exceptions[thrown.mapped()].caught = catchAt(recording, notice);
+    if (notice.kind != Kind::Catch && !isFull) {
+      Exception found{notice.moment(engine), notice.segment.thread, engine.program->locationOf(notice.event.site),
+                      typeOfException(notice)};
+      isFull = found.moment > options.to;
+      if (isFull || !matchesName(options.type, found.type)) return !isFull || !flying.empty();
+      found.message = message.empty()           ? objectText(engine, notice, found.type, value.object)
+                      : message == "<redacted>" ? std::string(message)
+                                                : fmt::format("{:?}", message);
+      found.isRethrown = notice.kind == Kind::Rethrow;
+      flying[value.header] = exceptions.size();
+      exceptions.push_back(std::move(found));
+      isFull = exceptions.size() >= options.most;
+    }
+    return !isFull || !flying.empty();
+  });
   return exceptions;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "captures.h"
 #include "thread_stack.h"
 #include "values/expression.h"
 #include "values/operators.h"
@@ -16,20 +17,6 @@ class Mistake : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The step that a counter stands for; for a function, the one that its calls mostly begin with.
-std::vector<std::uint32_t> sitesOf(const Program& program, const Hits& hits) {
-  std::vector<std::uint32_t> sites;
-  for (const std::uint32_t counter : hits.counters()) {
-    const Function& function = program.functionOfSite(counter);
-    const auto& all = function.table->sites;
-    const auto first =
-        std::ranges::find_if(all, [](const format::Site& site) { return site.kind <= format::SiteKind::LineStep; });
-    if (function.has(counter) || first != all.end())
-      sites.push_back(function.has(counter) ? counter : function.firstSite + (first - all.begin()));
-  }
-  return sites;
-}
-
 class Logger {
  public:
   using Visit = std::function<bool(const LoggedHit&)>;
@@ -40,13 +27,8 @@ class Logger {
         counters_(hits.counters()),
         options_(options),
         visit_(visit),
-        breakpoints_(*engine.program, sitesOf(*engine.program, hits)),
-        cursor_(*engine.memory, index_) {
-    index_.setBreakpoints(&breakpoints_);
-  }
-  Logger(const Logger&) = delete;
-  Logger& operator=(const Logger&) = delete;
-  ~Logger() { index_.setBreakpoints(nullptr); }
+        captures_(engine, counters_),
+        cursor_(*engine.memory, index_) {}
 
   Undecided run() {
     auto chunks = index_.chunksWhere([&](const ChunkSummary& summary) {
@@ -103,20 +85,8 @@ class Logger {
       View view(engine_, index_.instantAt(hit_.moment));
       return stack.frame(0) == nullptr || evaluate(view, stack.frame(0)->state);
     }
-    const std::uint32_t site = chunk.steps[step].site;
-    if (frame_.function == nullptr || !frame_.function->has(site))
-      frame_.function = &engine_.program->functionOfSite(site);
-    frame_.site = site - frame_.function->firstSite;
-    const auto slots = std::span(chunk.capturedSlots).subspan(capture->firstSlot, frame_.function->frameSlots);
-    frame_.slots.assign(slots.begin(), slots.end());
-    const auto tickOf = [&](std::uint32_t next) {
-      return next < segment.firstStep + segment.stepCount ? segment.tick + chunk.steps[next].event - segment.firstEvent
-                                                          : segment.endTick();
-    };
-    View view(engine_,
-              {static_cast<std::uint32_t>(&segment - index_.segments().data()), tickOf(step), tickOf(step + 1)},
-              &cursor_);
-    return evaluate(view, frame_);
+    View view(engine_, captures_.instantOf(segment, chunk, step), &cursor_);
+    return evaluate(view, captures_.frameOf(chunk, *capture));
   }
 
   /// The condition is number 0.
@@ -167,11 +137,10 @@ class Logger {
   const std::vector<std::uint32_t>& counters_;
   const LogOptions& options_;
   const Visit& visit_;
-  Breakpoints breakpoints_;
+  Captures captures_;
   MemoryCursor cursor_;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::optional<Expression>>>
       parsed_;  // by site and thread
-  FrameState frame_;
   LoggedHit hit_;
   Undecided undecided_;
 };

@@ -16,27 +16,27 @@ std::string numberIn(std::string_view bytes) {
   return fmt::to_string(number);
 }
 
-std::string valueText(Kind kind, std::string_view bytes) {
-  switch (kind) {
-    case Kind::Integer: return numberIn<std::int64_t>(bytes);
-    case Kind::Real: return numberIn<double>(bytes);
-    case Kind::Text: return fmt::format("{:?}", bytes);
+}  // namespace
+
+std::string valueOfNamedEvent(const Notice& notice) {
+  switch (notice.kind) {
+    case Kind::Integer: return numberIn<std::int64_t>(notice.value);
+    case Kind::Real: return numberIn<double>(notice.value);
+    case Kind::Text: return fmt::format("{:?}", notice.value);
     case Kind::Hidden: return "<redacted>";
     default: return "nullptr";
   }
 }
 
-}  // namespace
-
 std::vector<NamedEvent> namedEvents(const Recording& recording, const std::string& pattern, std::size_t most) {
   Engine& engine = recording.engine();
   std::vector<NamedEvent> events;
-  forEachNotice(*engine.index, bitOf(Kind::Output) - 1, {}, [&](const PlacedNotice& notice) {
+  forEachNotice(*engine.index, kNamedNotices, {}, [&](const PlacedNotice& notice) {
     const std::string name(notice.name);
     if (fnmatch(pattern.c_str(), name.c_str(), 0) != 0) return true;
     events.push_back({notice.moment(engine),
                       notice.segment.startNs - std::min(notice.segment.startNs, recording.summary().startNs),
-                      notice.segment.thread, name, valueText(notice.kind, notice.value)});
+                      notice.segment.thread, name, valueOfNamedEvent(notice)});
     return events.size() < most;
   });
   return events;

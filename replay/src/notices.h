@@ -21,6 +21,15 @@ struct PlacedNotice : Notice {
   }
 };
 
+inline constexpr std::uint32_t kNamedNotices = bitOf(Notice::Kind::Output) - 1;
+inline constexpr std::uint32_t kExceptionNotices =
+    bitOf(Notice::Kind::Throw) | bitOf(Notice::Kind::Rethrow) | bitOf(Notice::Kind::Catch);
+
+/// As values print.
+std::string valueOfNamedEvent(const Notice& notice);
+/// The type of a throw or catch.
+std::string typeOfException(const Notice& notice);
+
 /// Visits those whose kinds have a bit in `kinds`, in order from a moment on, as long as `visit` returns true.
 inline void forEachNotice(Index& index, std::uint32_t kinds, Moment from,
                           const std::function<bool(const PlacedNotice&)>& visit) {

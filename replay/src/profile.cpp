@@ -118,8 +118,7 @@ void forEachTimedCall(const Recording& recording, Moment from, Moment to,
                 timer.take(segment, chunk,
                            std::min<std::uint64_t>(from.step - std::min(from.step, segment.step), segment.stepCount),
                            std::min<std::uint64_t>(end - segment.step, segment.stepCount), recording.summary().startNs);
-                if (&segment == &index.segments()[index.timeline().segmentsOf(segment.chunk).back()] &&
-                    !index.continues(segment.chunk + 1)) {
+                if (index.endsRun(segment)) {
                   timer.cutOff();
                   timers.erase(segment.stream);
                 }

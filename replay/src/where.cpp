@@ -58,7 +58,7 @@ Result<Hits> hitsOfLine(const Recording& recording, std::string_view file, std::
   Hits hits = Hits::ofLine(recording, **source, std::min<std::uint64_t>(line, UINT32_MAX));
   if (hits.count() != 0) return hits;
   auto counts = hitCounts(recording, **source);
-  const bool isWhole = recording.summary().gaps.empty() && recording.summary().switchedOff.empty();
+  const bool isWhole = recording.summary().isWhole();
   const char* cause = line > UINT32_MAX || !counts.contains(line) ? "has no statement that was recorded"
                       : isWhole                                   ? "never ran"
                                                                   : "has no hit in what was recorded";
@@ -111,6 +111,16 @@ Result<Hits> hitsOf(const Recording& recording, std::string_view place) {
     return badInput("'{}' is neither FILE:LINE nor FUNCTION", place);
   }
   return line ? hitsOfLine(recording, place.substr(0, colon), *line) : hitsOfFunction(recording, place);
+}
+
+Result<Hits> lineNamed(const Recording& recording, std::string_view place) {
+  const std::size_t colon = place.rfind(':');
+  const auto line = colon != std::string_view::npos ? numberIn(place.substr(colon + 1)) : std::nullopt;
+  if (!line || *line > UINT32_MAX) return badInput("'{}' is not FILE:LINE", place);
+  return findSource(recording, place.substr(0, colon)).and_then([&](const Source* source) {
+    Hits hits = Hits::ofLine(recording, *source, *line);
+    return hits.counters().empty() ? hitsOf(recording, place) : std::move(hits);
+  });
 }
 
 std::optional<double> durationNsIn(std::string_view text) {

@@ -11,6 +11,7 @@
 #include <QTest>
 #include <QToolTip>
 
+#include "reel/viewer/comparison_window.h"
 #include "reel/viewer/variables_model.h"
 #include "widgets/source_view.h"
 #include "widgets/timeline_view.h"
@@ -32,6 +33,40 @@ class Viewer : public WindowDriver {
   void goTo(const QString& where) { press(Qt::CTRL | Qt::Key_G), type(where); }
   std::string status() { return window->statusBar()->currentMessage().toStdString(); }
 };
+
+TEST_F(Viewer, LeadsFromAViolationToItsCause) {
+  workshop.write("my.rules",
+                 "rule <b>gone</b>: call serve(who = user) implies not previously call log_out(who = user)");
+  press(Qt::ALT | Qt::Key_R);
+  type(QString((workshop / "missing").c_str()));
+  EXPECT_THAT(label("violationsEmpty"), HasSubstr("cannot read"));
+  typeIn("rulesFile", (workshop / "my.rules").c_str());
+  EXPECT_THAT(cell(row("violations", 0), 4), HasSubstr("<b>gone</b>: broken for who = "));
+  click("violations", rowWith("violations", 4, "after call log_out"));
+  photograph("rules");
+  EXPECT_EQ(now().location.function, "log_out");
+}
+
+TEST_F(WindowDriver, ShowsTwoRunsWhereTheyPart) {
+  workshop.shell(
+      fmt::format("for n in 500 501; do sed \"s/% 500/% $n/\" '{}' > main.cpp && reel-c++ main.cpp && reel record -o "
+                  "$n.reel ./a.out; done",
+                  projectFile("samples/hunts/wrong_total.cpp").string()));
+  viewer::ComparisonWindow both;
+  both.show();
+  both.open(workshop / "500.reel", workshop / "501.reel");
+  const auto settled = [&] { return both.bad().snapshot() != nullptr && !both.isBusy(); };
+  ASSERT_TRUE(QTest::qWaitFor(settled, 60'000));
+  EXPECT_EQ(cell(both.findChild<QAbstractItemView*>("differences")->currentIndex(), 1), "the result of zonesOf");
+  for (const viewer::Cursor* cursor : {&both.good(), &both.bad()})
+    EXPECT_EQ(cursor->snapshot()->frames.front().call, "zonesOf(trip=508)");
+  both.activateWindow();
+  ASSERT_TRUE(QTest::qWaitForWindowActive(&both));
+  QTest::keyClick(&both, Qt::Key_F11, Qt::ShiftModifier);
+  ASSERT_TRUE(QTest::qWaitFor(settled, 60'000));
+  for (const viewer::Cursor* cursor : {&both.good(), &both.bad()})
+    EXPECT_EQ(cursor->snapshot()->location.function, "main");
+}
 
 TEST_F(Viewer, LeadsFromTheCrashToTheLineThatFreed) {
   EXPECT_THAT(label("account"), HasSubstr("SIGSEGV"));

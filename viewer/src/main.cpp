@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "reel/viewer/comparison_window.h"
 #include "reel/viewer/main_window.h"
 
 namespace {
@@ -16,7 +17,12 @@ int complain(const reel::Error& error) {
   return static_cast<int>(error.kind);
 }
 
-void saveWhenLoaded(reel::viewer::MainWindow& window, const QString& path) {
+/// With a path, it saves the window there once that is loaded, and exits.
+template <class Window>
+void show(Window& window, const QString& path) {
+  window.show();
+  if (path.isEmpty()) return;
+  window.onFailure = [](const reel::Error& error) { std::quick_exit(complain(error)); };
   auto* timer = new QTimer(&window);
   QObject::connect(timer, &QTimer::timeout, &window, [&, path] {
     if (window.isBusy()) return;
@@ -30,7 +36,12 @@ void saveWhenLoaded(reel::viewer::MainWindow& window, const QString& path) {
 
 int main(int argc, char** argv) {
   QCommandLineParser parser;
-  parser.addOptions({{"at", "", "WHERE"}, {"pid", "", "PID"}, {"screenshot", "", "PNG"}, {"symbols", "", "PATH"}});
+  parser.addOptions({{"at", "", "WHERE"},
+                     {"good", "", "DUMP"},
+                     {"pid", "", "PID"},
+                     {"rules", "", "FILE"},
+                     {"screenshot", "", "PNG"},
+                     {"symbols", "", "PATH"}});
   if (!parser.parse({argv, argv + argc}) || parser.positionalArguments().size() > 1) {
     return complain(reel::badInput("run the viewer as `reel view DUMP`").error());
   }
@@ -48,14 +59,19 @@ int main(int argc, char** argv) {
   QApplication::setOrganizationName("reel");
   QApplication::setApplicationName("viewer");
 
-  reel::viewer::MainWindow window;
-  if (!screenshot.isEmpty()) window.onFailure = [](const reel::Error& error) { std::quick_exit(complain(error)); };
-  window.show();
   reel::replay::OpenOptions options;
   if (parser.isSet("pid")) options.pid = parser.value("pid").toUInt();
   for (const QString& place : parser.values("symbols")) options.symbols.emplace_back(place.toStdString());
-  // As bytes, since a path need not be text.
-  if (!parser.positionalArguments().isEmpty()) window.open(argv[argc - 1], options, parser.value("at"));
-  if (!screenshot.isEmpty()) saveWhenLoaded(window, screenshot);
+  const char* dump = argv[argc - 1];  // as bytes, since a path need not be text
+  if (!parser.value("good").isEmpty()) {
+    reel::viewer::ComparisonWindow window;
+    show(window, screenshot);
+    window.open(parser.value("good").toStdString(), dump, options);
+    return QApplication::exec();
+  }
+  reel::viewer::MainWindow window;
+  window.rules = parser.value("rules").toStdString();
+  show(window, screenshot);
+  if (!parser.positionalArguments().isEmpty()) window.open(dump, options, parser.value("at"));
   return QApplication::exec();
 }

@@ -77,7 +77,7 @@ void Channel::tell(const char* event, Json body) {
 
 void Channel::send(Json message) {
   message["seq"] = ++sent_;
-  const std::string text = message.dump(-1, ' ', false, Json::error_handler_t::replace);
+  const std::string text = lineOf(message);
   fmt::print("Content-Length: {}\r\n\r\n{}", text.size(), text);
   static_cast<void>(std::fflush(stdout));
 }

@@ -77,6 +77,7 @@ void Machine::run() {
   }
   if (!isStopped_) noteEnd();
   out_.missingAtEnd = missing_;
+  out_.depthAtEnd = depth();
   fillInTimes();
 }
 

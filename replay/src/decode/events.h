@@ -151,6 +151,39 @@ struct Capture {
   std::uint32_t firstSlot;
 };
 
+/// How far a chunk has been decoded.
+struct Progress {
+  std::uint32_t depth = 0;
+  std::uint32_t step = 0;
+  std::uint32_t event = 0;
+};
+
+/// What frames do, for the queries that need more than events.
+struct Act {
+  enum class Kind : std::uint8_t {
+    Set,      // `slot` gets `value`
+    Enter,    // of `function`
+    Leave,    // with the result `value`, if there is a `slot`
+    CallOut,  // `function` makes a `call` that is not expected to enter a hooked one; `value`: where its words are
+    Resume,   // after `call`, with the result `value`
+    Skip,     // the function `name` is called with its hooks off
+  };
+  Kind kind = Kind::Set;
+  format::Slot slot = format::kNoSlot;
+  Progress at;  // with the depth of the callee where that has a frame
+  std::uint64_t value = 0;
+  const Function* function = nullptr;
+  const format::Call* call = nullptr;
+  const std::string* name = nullptr;
+};
+
+struct Acts {
+  bool hasSets = false;
+  bool hasEntrySets = false;  // for the words that a function of C++ is entered with
+  std::vector<Act> list;
+  std::vector<std::uint64_t> words;  // for each call out: its callee's address, then its arguments
+};
+
 struct DecodedChunk {
   std::string records;  // events point into them
   Buffer<Event> events;
@@ -159,9 +192,11 @@ struct DecodedChunk {
   std::vector<Cut> cuts;  // the first is the chunk's start
   std::uint64_t audited = 0;
   std::uint32_t missingAtEnd = 0;
+  std::uint32_t depthAtEnd = 0;
   std::uint32_t shallowestFrame = 0;  // the least depth that the stack had
   std::vector<Capture> captures;      // at breakpoints
   std::vector<std::uint64_t> capturedSlots;
+  Acts acts;  // for the queries that ask for them
 };
 
 }  // namespace reel::replay

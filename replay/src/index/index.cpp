@@ -67,7 +67,8 @@ bool Index::cacheMayGrow() const {
   constexpr std::size_t kMostBytes = 256 << 20;
   if (!cache_.empty() && cache_.back().first == kNoChunk) return false;
   std::size_t bytes = 0;
-  for (const auto& [number, chunk] : cache_) bytes += chunk->events.heldBytes() + chunk->steps.heldBytes();
+  for (const auto& [number, chunk] : cache_)
+    bytes += chunk->events.heldBytes() + chunk->steps.heldBytes() + chunk->acts.list.capacity() * sizeof(Act);
   return cache_.size() <= kMostChunksAtOnce || (cache_.size() < kMostChunks && bytes < kMostBytes);
 }
 
@@ -89,7 +90,9 @@ void Index::fetch(std::span<const std::uint32_t> chunks) {
   const auto newDecoder = [&] {
     return [&](std::size_t i) {
       const auto& [chunk, entry] = missing[i];
-      if (!decodeChecked(chunk, *entry->second, {.breakpoints = breakpoints_})) return false;
+      if (!decodeChecked(chunk, *entry->second,
+                         {.acts = withActs_ ? &entry->second->acts : nullptr, .breakpoints = breakpoints_}))
+        return false;
       applyBlockSizes(summaries_[chunk], *entry->second);
       entry->first = chunk;
       return true;
@@ -128,7 +131,8 @@ const std::vector<std::uint64_t>& Index::totalCounts() {
   return totals_ = std::move(totals);
 }
 
-void Index::setBreakpoints(const Breakpoints* breakpoints) {
+void Index::setBreakpoints(const Breakpoints* breakpoints, bool withActs) {
+  withActs_ = withActs;
   breakpoints_ = breakpoints;
   for (auto& entry : cache_) entry.first = breakpoints != nullptr ? kNoChunk : entry.first;
 }

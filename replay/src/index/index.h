@@ -64,13 +64,19 @@ class Index {
   /// Of each step and function entry, in the chunks that have segments.
   [[nodiscard]] const std::vector<std::uint64_t>& totalCounts();
   /// For the chunks that decoded() gives from now on; null for none.
-  void setBreakpoints(const Breakpoints* breakpoints);
+  void setBreakpoints(const Breakpoints* breakpoints, bool withActs = false);
   /// Decodes the chunk anew, for its frames or its calls.
   void replay(std::uint32_t chunk, const DecodeOptions& options);
 
+  /// The same, from any thread.
+  void decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
   /// Whether the chunk goes on where the one before it ends, in the same stream.
   [[nodiscard]] bool continues(std::uint32_t chunk) const;
 
+  /// Whether it is the last of its stream, or the last before a gap.
+  [[nodiscard]] bool endsRun(const Segment& segment) const {
+    return &segment == &segments()[timeline_->segmentsOf(segment.chunk).back()] && !continues(segment.chunk + 1);
+  }
   /// The step of a moment before the end.
   [[nodiscard]] Step stepAt(Moment moment);
   [[nodiscard]] Instant instantAt(Moment moment);
@@ -92,7 +98,6 @@ class Index {
   void fetch(std::span<const std::uint32_t> chunks);
   bool summarise(const std::function<bool(double)>& progress);
   [[nodiscard]] Result<void> decodeChecked(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
-  void decodeAgain(std::uint32_t chunk, DecodedChunk& out, const DecodeOptions& options) const;
 
   const format::DumpReader& dump_;
   const ProcessEntries& entries_;
@@ -105,6 +110,7 @@ class Index {
   DecodedChunk scratch_;
   std::vector<std::uint64_t> totals_;
   const Breakpoints* breakpoints_ = nullptr;
+  bool withActs_ = false;
 };
 
 inline std::span<const Event> eventsOf(const Segment& segment, const DecodedChunk& chunk) {

@@ -45,6 +45,10 @@ class View {
   static Value fromSlot(const Type& type, std::uint64_t slot) {
     return isKnown(slot) ? fromBits(type, slot) : without(type, markOf(slot));
   }
+  /// Of a call of unrecorded code.
+  static Value fromArgument(const Type& type, const format::Argument& argument, std::uint64_t word) {
+    return argument.slot != format::kNoSlot ? fromSlot(type, word) : without(type, {Certainty::NotRecorded});
+  }
   static Value without(const Type& type, Mark mark) { return {.type = &type, .mark = mark}; }
 
  private:

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "reel/replay/calls.h"
+#include "reel/replay/check.h"
 #include "reel/replay/exceptions.h"
 #include "reel/replay/history.h"
 #include "reel/replay/hit_log.h"
@@ -50,6 +51,14 @@ class Batcher {
     return batch.isLast = batch.rows.size() < std::max(taken_, kFirstRows) && !isSlow;
   }
   [[nodiscard]] std::size_t most() const { return taken_ + std::max(taken_, kFirstRows); }
+
+  Batch finish(const replay::Undecided& undecided, const char* what) {
+    if (undecided.count != 0)
+      batch.remark = QString("no value at %L1 %2; at %3, %4")
+                         .arg(undecided.count)
+                         .arg(what, stepText(undecided.first), toQString(undecided.reason));
+    return std::move(batch);
+  }
 
   Batch batch;
 
@@ -163,13 +172,7 @@ Feed hitFeed(const QString& place, const QString& condition, const QStringList& 
               inquiry.recording, hits, {condition.toStdString(), toStd(expressions)},
               [&](const replay::LoggedHit& hit) { return batcher.add([&] { return rowOf(inquiry, hit); }); });
         })
-        .transform([&](const replay::Undecided& undecided) {
-          if (undecided.count != 0)
-            batcher.batch.remark = QString("no value at %L1 hits; at %2, %3")
-                                       .arg(undecided.count)
-                                       .arg(stepText(undecided.first), toQString(undecided.reason));
-          return std::move(batcher.batch);
-        });
+        .transform([&](const replay::Undecided& undecided) { return batcher.finish(undecided, "hits"); });
   };
 }
 
@@ -242,6 +245,27 @@ Feed eventFeed() {
         break;
     }
     return std::move(batcher.batch);
+  };
+}
+
+Feed violationFeed(const std::filesystem::path& rules) {
+  return [=](const Inquiry& inquiry, std::size_t count) {
+    const auto rowOf = [&](const replay::Violation::Event& event, const std::string& text) {
+      return rowAt(inquiry.recording, event.moment, event.thread,
+                   {placeOf(inquiry, inquiry.recording.locationOf(event.moment)), toQString(text)});
+    };
+    Batcher batcher(inquiry, count);
+    return replay::check(inquiry.recording, rules,
+                         [&](const replay::Violation& violation) {
+                           return batcher.add([&] {
+                             Row row = rowOf(violation.event, violation.title());
+                             for (const auto& cause : violation.causes)
+                               row.children.push_back(rowOf(cause, "after " + cause.text));
+                             row.children.push_back(rowOf(violation.event, "by " + violation.event.text));
+                             return row;
+                           });
+                         })
+        .transform([&](const replay::Undecided& undecided) { return batcher.finish(undecided, "events"); });
   };
 }
 

@@ -17,8 +17,8 @@
 namespace reel::viewer {
 namespace {
 
-constexpr std::array kPanes{"Timeline", "Variables", "Memory",     "Call stack", "Origin", "History", "Loop",
-                            "Hits",     "Calls",     "Exceptions", "Output",     "Events", "Profile", "Bookmarks"};
+constexpr std::array kPanes{"Timeline", "Variables",  "Memory", "Call stack", "Origin",  "History", "Loop",     "Hits",
+                            "Calls",    "Exceptions", "Output", "Events",     "Profile", "Rules",   "Bookmarks"};
 
 /// Asks for a share of the window. Docks follow such hints until the user moves a divider.
 class Share : public QWidget {
@@ -160,10 +160,12 @@ void MainWindow::follow(std::unique_ptr<Cursor> next) {
                               newOutputPane(cursor),
                               newEventsPane(cursor),
                               newProfilePane(cursor),
+                              newRulesPane(cursor, cursor.isPreview() ? "" : rules),
                               newBookmarksPane(cursor, *bookmarks_)};
   for (qsizetype i = 0; i < panes.size(); ++i)
     docks_[i]->setWidget(new Share(panes[i], *this, {33, i == 0 ? 16 : i < 3 ? 40 : i == 3 ? 14 : 23}));
   if (isFirst && !restoreState(QSettings().value("layout").toByteArray())) resetLayout();
+  if (!rules.empty()) showPane("Rules");
   centralWidget()->setFocus();
 
   connect(&cursor, &Cursor::failed, this, &MainWindow::fail);

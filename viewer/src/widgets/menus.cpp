@@ -18,6 +18,18 @@ namespace reel::viewer {
 using replay::Direction;
 using replay::Stride;
 
+QString textOfStep(Stride stride, Direction direction) {
+  return QString(direction == Direction::Backward ? "Step back " : "Step ") + (stride == Stride::Into   ? "into"
+                                                                               : stride == Stride::Over ? "over"
+                                                                                                        : "out");
+}
+
+QKeyCombination keysOfStep(Stride stride, Direction direction) {
+  return QKeyCombination((direction == Direction::Backward ? Qt::ControlModifier : Qt::NoModifier) |
+                             (stride == Stride::Out ? Qt::ShiftModifier : Qt::NoModifier),
+                         stride == Stride::Over ? Qt::Key_F10 : Qt::Key_F11);
+}
+
 void MainWindow::addFileMenu() {
   QMenu* menu = menuBar()->addMenu("&File");
   menu->addAction("&Open…", QKeySequence::Open, this, &MainWindow::chooseDump);
@@ -49,16 +61,13 @@ void MainWindow::addGoMenu() {
   };
   const auto separate = [&] { menu->addSeparator(), bar->addSeparator(); };
   const auto addStep = [&](Stride stride, bool isBackward) {
-    const QString text = stride == Stride::Into ? "into" : stride == Stride::Over ? "over" : "out";
-    const Qt::KeyboardModifiers held = (isBackward ? Qt::ControlModifier : Qt::NoModifier) |
-                                       (stride == Stride::Out ? Qt::ShiftModifier : Qt::NoModifier);
+    const Direction direction = isBackward ? Direction::Backward : Direction::Forward;
     add(iconOf(stride == Stride::Into   ? Glyph::Into
                : stride == Stride::Over ? Glyph::Over
                                         : Glyph::Out,
                isBackward),
-        (isBackward ? "Step back " : "Step ") + text,
-        QKeyCombination(held, stride == Stride::Over ? Qt::Key_F10 : Qt::Key_F11),
-        [=](Cursor& cursor) { cursor.step(stride, isBackward ? Direction::Backward : Direction::Forward); });
+        textOfStep(stride, direction), keysOfStep(stride, direction),
+        [=](Cursor& cursor) { cursor.step(stride, direction); });
   };
   add(iconOf(Glyph::Retrace, true), "&Back", Qt::ALT | Qt::Key_Left,
       [](Cursor& cursor) { cursor.retrace(Direction::Backward); });
@@ -109,8 +118,8 @@ void MainWindow::addGoMenu() {
 void MainWindow::addViewMenu() {
   QMenu* menu = menuBar()->addMenu("&View");
   menu->addAction("Source", Qt::ALT | Qt::Key_0, this, [this] { centralWidget()->setFocus(Qt::ShortcutFocusReason); });
-  constexpr std::array kKeys{Qt::Key_T, Qt::Key_1, Qt::Key_M, Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5,
-                             Qt::Key_6, Qt::Key_7, Qt::Key_8, Qt::Key_9, Qt::Key_E, Qt::Key_P, Qt::Key_B};
+  constexpr std::array kKeys{Qt::Key_T, Qt::Key_1, Qt::Key_M, Qt::Key_2, Qt::Key_3, Qt::Key_4, Qt::Key_5, Qt::Key_6,
+                             Qt::Key_7, Qt::Key_8, Qt::Key_9, Qt::Key_E, Qt::Key_P, Qt::Key_R, Qt::Key_B};
   for (qsizetype i = 0; i < docks_.size(); ++i)
     menu->addAction(docks_[i]->windowTitle(), Qt::ALT | kKeys.at(i), this,
                     [this, name = docks_[i]->objectName()] { showPane(name); });
@@ -120,8 +129,8 @@ void MainWindow::addViewMenu() {
   });
   QAction* dark = menu->addAction("&Dark", Qt::CTRL | Qt::SHIFT | Qt::Key_D);
   dark->setCheckable(true);
-  dark->setChecked(QSettings().value("dark", Theme::current().isDark).toBool());
-  Theme::apply(dark->isChecked());
+  Theme::applyChosen();
+  dark->setChecked(Theme::current().isDark);
   connect(dark, &QAction::toggled, this, [](bool isDark) {
     QSettings().setValue("dark", isDark);
     Theme::apply(isDark);

@@ -26,6 +26,8 @@ QWidget* newProfilePane(Cursor& cursor);
 QWidget* newExceptionsPane(Cursor& cursor);
 QWidget* newOutputPane(Cursor& cursor);
 QWidget* newEventsPane(Cursor& cursor);
+/// It checks the file at once, if one is given.
+QWidget* newRulesPane(Cursor& cursor, const std::filesystem::path& rules);
 QWidget* newBookmarksPane(Cursor& cursor, Bookmarks& bookmarks);
 
 /// Goes to a file, a function or any moment, by a few of its letters. The cursor may be null.
@@ -35,6 +37,9 @@ QWidget* newGoToBox(std::function<Cursor*()> cursor);
 QWidget* newWelcome(const QString& complaint, const std::function<void(const QString& path)>& open);
 QStringList recentDumps();
 void noteRecentDump(const QString& path);
+
+QString textOfStep(replay::Stride stride, replay::Direction direction);
+QKeyCombination keysOfStep(replay::Stride stride, replay::Direction direction);
 
 /// The questions about an object, with keys that work while `widget` has the focus, and in its context menu.
 QList<QAction*> addObjectActions(QWidget* widget, Cursor& cursor,

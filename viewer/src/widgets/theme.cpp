@@ -4,6 +4,7 @@
 #include <QIconEngine>
 #include <QPainter>
 #include <QPainterPath>
+#include <QSettings>
 #include <QToolTip>
 
 namespace reel::viewer {
@@ -72,6 +73,8 @@ class GlyphEngine : public QIconEngine {
 const Theme& Theme::current() {
   return QApplication::palette().color(QPalette::Base).lightness() < 128 ? kDark : kLight;
 }
+
+void Theme::applyChosen() { apply(QSettings().value("dark", current().isDark).toBool()); }
 
 void Theme::apply(bool isDark) {
   const Theme& theme = isDark ? kDark : kLight;

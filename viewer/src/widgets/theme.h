@@ -25,6 +25,8 @@ struct Theme {
 
   static const Theme& current();
   /// Gives the application its style and palette, and so every widget a PaletteChange.
+  /// That which the user chose last, or else the desktop's.
+  static void applyChosen();
   static void apply(bool isDark);
 
   /// The same for each call of a function.

@@ -140,9 +140,7 @@ void TimelineView::paintTrack(QPainter& painter, const Band& band) const {
         std::partition_point(samples.begin() + 1, samples.end() - 1, [&](const format::SampleEntry* sample) {
           return static_cast<double>(sample->timeNs) < static_cast<double>(summary_.startNs) + timeNs;
         });
-    const auto busyNs = static_cast<double>(after[0]->cpuNs - std::min(after[0]->cpuNs, after[-1]->cpuNs));
-    return isCpu ? 100 * busyNs / std::max(static_cast<double>(after[0]->timeNs - after[-1]->timeNs), 1.0)
-                 : static_cast<double>(after[0]->residentBytes) / 1e6;
+    return isCpu ? after[0]->cpuPercentSince(*after[-1]) : static_cast<double>(after[0]->residentBytes) / 1e6;
   };
   std::vector<double> values(columns());
   for (int column = 0; column < columns(); ++column) values[column] = valueAt(timeAt(left() + column));

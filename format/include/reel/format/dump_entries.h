@@ -83,6 +83,13 @@ struct SampleEntry {
   std::uint64_t cpuNs = 0;
   std::uint64_t residentBytes = 0;
   std::vector<Thread> threads;
+
+  /// 100 is one core.
+  [[nodiscard]] double cpuPercentSince(const SampleEntry& before) const {
+    return timeNs <= before.timeNs || cpuNs < before.cpuNs
+               ? 0
+               : 100 * static_cast<double>(cpuNs - before.cpuNs) / static_cast<double>(timeNs - before.timeNs);
+  }
 };
 
 struct SnapshotEntry {
@@ -161,6 +168,8 @@ struct EndEntry {
   std::string trigger;
   std::uint64_t cutStamp = 0;
   std::uint32_t lostDumps = 0;
+  std::uint64_t cpuNs = 0;
+  std::uint64_t peakBytes = 0;
 
   /// Whether it is what the dump was made for.
   [[nodiscard]] bool isOfNote() const { return signal != 0 || wasKilled || !trigger.empty(); }

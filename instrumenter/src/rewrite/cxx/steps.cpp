@@ -95,8 +95,10 @@ class StepWriter {
     wraps_.try_emplace({span.begin, span.end, layer.value_or(static_cast<Layer>(depth_))}, before, after);
   }
 
-  Text step(SourceLocation location, std::initializer_list<const Stmt*> work, unsigned flags = 0, unsigned key = 0) {
-    Step& step = steps_.try_emplace(key != 0 ? key : source_.offsetOf(location), location, scope_, work).first->second;
+  Text step(SourceLocation location, std::initializer_list<const Stmt*> work, unsigned flags = 0, unsigned key = 0,
+            int rank = 0) {
+    Step& step =
+        steps_.try_emplace({key != 0 ? key : source_.offsetOf(location), rank}, location, scope_, work).first->second;
     step.work.insert(step.work.end(), work);
     step.flags |= flags;
     return [this, &step] {
@@ -412,7 +414,7 @@ class StepWriter {
       const Span span{next, loop != nullptr ? source_.find(next, tok::semi).span.begin : close};
       const Text round = step(test != nullptr ? test->getBeginLoc() : node.getBeginLoc(), {variable, test},
                               variable != nullptr ? format::kHidesBirths : 0, next);
-      if (test == nullptr) steps_.at(next).described = {&node};
+      if (test == nullptr) steps_.at({next, 0}).described = {&node};
       const Expr* value =
           variable != nullptr ? survey_.written(cast<VarDecl>(variable->getSingleDecl())->getInit()) : nullptr;
       wrap(rest, reopen, fixed(""));
@@ -420,7 +422,8 @@ class StepWriter {
       if (value != nullptr)
         wrap(survey_.spanOf(value), joined(fixed("("), framed(round, ",")), fixed(")"), Layer::Condition);
       if (loop != nullptr && loop->getInc() != nullptr)
-        condition({span.end + 1, close}, step(loop->getInc()->getBeginLoc(), {loop->getInc()}, 0, span.end + 1));
+        condition({span.end + 1, close},
+                  step(loop->getInc()->getBeginLoc(), {loop->getInc()}, 0, whole.end, -static_cast<int>(depth_)));
       part(loop != nullptr ? loop->getBody() : simpleLoop->getBody(), close + 1, declare(variable));
     }
     --depth_;
@@ -437,7 +440,8 @@ class StepWriter {
   unsigned depth_ = 0;
   bool isCoroutine_ = false;
   bool hasTry_ = false;
-  std::map<unsigned, Step> steps_;  // by their offset
+  // By their offset. The increment of a loop goes by the end of that, and there after those of the loops inside it.
+  std::map<std::pair<unsigned, int>, Step> steps_;
   std::map<std::tuple<unsigned, unsigned, Layer>, std::pair<Text, Text>> wraps_;
   std::vector<const Expr*> returned_;
   llvm::DenseSet<const Expr*> hooked_;

@@ -45,6 +45,9 @@ class Hits {
 /// FILE:LINE or FUNCTION. One that never ran gives no answer, and names the nearest that did.
 [[nodiscard]] Result<Hits> hitsOf(const Recording& recording, std::string_view place);
 
+/// FILE:LINE, of a statement that need not have run.
+[[nodiscard]] Result<Hits> lineNamed(const Recording& recording, std::string_view place);
+
 /// How often each line that has code began.
 std::map<std::uint32_t, std::uint64_t> hitCounts(const Recording& recording, const Source& source);
 

@@ -63,6 +63,8 @@ struct Summary {
   /// How the open process ended, in a few words.
   [[nodiscard]] std::string ending() const;
   [[nodiscard]] std::uint32_t signal() const;
+  /// Whether it has no gap, and no function had its hooks switched off.
+  [[nodiscard]] bool isWhole() const { return gaps.empty() && switchedOff.empty(); }
   /// Whether a crash or a trigger is at the end, and so what the user has come for.
   [[nodiscard]] bool endsOfNote() const;
 };

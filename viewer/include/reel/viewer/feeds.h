@@ -25,6 +25,8 @@ Feed exceptionFeed();
 Feed outputFeed(const QString& wanted);
 /// Then the name and the value.
 Feed eventFeed();
+/// Then the line and the rule, with the events that led there as children.
+Feed violationFeed(const std::filesystem::path& rules);
 /// The round, its step, and each of the variables as it begins.
 RowModel::Pages loopPages(const replay::Loop& loop, const QStringList& variables);
 

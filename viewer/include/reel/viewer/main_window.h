@@ -23,6 +23,8 @@ class MainWindow : public QMainWindow {
   [[nodiscard]] Cursor* shown() const { return shown_.get(); }
   [[nodiscard]] bool isBusy() const { return opening_ || (shown_ && shown_->isBusy()); }
 
+  /// Checked in each dump that it opens.
+  std::filesystem::path rules;
   /// Also gets each error.
   std::function<void(const Error&)> onFailure;
 
