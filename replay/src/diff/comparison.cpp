@@ -108,31 +108,37 @@ class ThreadComparison {
     return good == bad || (runs_.addresses[0].has(good) && runs_.addresses[1].has(bad));
   }
 
-  [[nodiscard]] bool areAlike(const Item& good, const Item& bad) const {
-    if (bad.kind == Kind::Notice) return textOfNotice(good) == textOfNotice(bad);
-    if (!bad.isOfMemory()) return areAlike(good.value, bad.value) || !isKnown(good.value) || !isKnown(bad.value);
-    if (good.size != bad.size) return false;
-    if (bad.size <= sizeof bad.value)
-      return bad.size < sizeof bad.value ? good.value == bad.value : areAlike(good.value, bad.value);
+  /// The first two words in which they differ, and not just as addresses do.
+  [[nodiscard]] std::optional<Both<std::uint64_t>> differenceOf(const Item& good, const Item& bad) const {
+    const Both<std::uint64_t> values{good.value, bad.value};
+    const auto unless = [&](bool isSame) { return isSame ? std::nullopt : std::optional(values); };
+    if (bad.kind == Kind::Notice) return unless(textOfNotice(good) == textOfNotice(bad));
+    if (!bad.isOfMemory())
+      return unless(areAlike(good.value, bad.value) || !isKnown(good.value) || !isKnown(bad.value));
+    if (good.size != bad.size || bad.size < sizeof bad.value) return values;
     for (std::size_t offset = 0; offset < bad.size; offset += sizeof bad.value) {
       Both<std::uint64_t> words{};
       good.bytes().copy(reinterpret_cast<char*>(words.data()), sizeof bad.value, offset);
       bad.bytes().copy(reinterpret_cast<char*>(&words[1]), sizeof bad.value, offset);
-      if (!areAlike(words[0], words[1])) return false;
+      if (!areAlike(words[0], words[1])) return words;
     }
-    return true;
+    return std::nullopt;
   }
 
   void compareValues(const Item& good, const Item& bad) {
     if (good.value == bad.value && (bad.size <= sizeof bad.value || !bad.isOfMemory())) [[likely]]
       return takeAlone(bad, false);
+    const auto words = differenceOf(good, bad);
     // A pointer that follows from a difference may lead to another object.
-    if (areAlike(good, bad))
-      return takeAlone(bad, bad.kind == Kind::Set && !found_.empty() && taint_.explains(bad.depth));
-    const bool isExplained =
-        taint_.explains(bad.depth) || (bad.kind == Kind::Read && taint_.has(Range::at(bad.place, bad.size)));
+    if (!words) return takeAlone(bad, bad.kind == Kind::Set && !found_.empty() && taint_.explains(bad.depth));
+    const auto [one, other] = *words;
+    const bool isExplained = taint_.explains(bad.depth) ||
+                             (bad.kind == Kind::Read && taint_.has(Range::at(bad.place, bad.size))) ||
+                             (bad.isOfMemory() && one > UINT16_MAX && taint_.has(one, other));
     const bool mayBeOthers = bad.isOfMemory() && (isOutOfStep_ || (bad.kind != Kind::Write && good.size != bad.size));
-    takeAlone(bad, isExplained || (!mayBeOthers && bad.kind != Kind::Made && reportValues(good, bad)));
+    const bool isTainted = isExplained || (!mayBeOthers && bad.kind != Kind::Made && reportValues(good, bad));
+    if (isTainted) taint_.spoil(one, other);
+    takeAlone(bad, isTainted);
   }
 
   /// Before its first step, a frame's values and way are its caller's doing, if it has one. Null outside all frames.

@@ -73,11 +73,13 @@ Taint::Inputs Taint::inputsOf(std::uint32_t site) const {
     for (std::size_t i = 0; i < std::max<std::size_t>(variable.fieldOffsets.size(), 1); ++i)
       inputs.slots.push_back(variable.place + i);
     constexpr std::uint64_t kMostBytes = 256;
+    constexpr std::uint64_t kUsualBufferBytes = 16;
     const format::Type& type = typeOf(function, variable.type);
     const bool isPointer = variable.storage == Storage::Slot && type.kind == format::TypeKind::Pointer;
+    const format::Type& object = isPointer ? typeOf(function, type.target) : type;
+    const bool isBuffer = isPointer && object.size <= 1;
     if (callsLibrary && (isPointer || variable.storage == Storage::Object || variable.storage == Storage::Reference))
-      inputs.objects.emplace_back(variable.place,
-                                  std::min((isPointer ? typeOf(function, type.target) : type).size, kMostBytes));
+      inputs.objects.emplace_back(variable.place, isBuffer ? kUsualBufferBytes : std::min(object.size, kMostBytes));
   }
   return inputs;
 }

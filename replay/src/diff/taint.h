@@ -37,6 +37,12 @@ class Taint {
   void spoilStep(std::uint32_t depth) { frameAt(depth).isTainted = true; }
   void spoil(Range bytes);
 
+  /// A library copies without a record of what it reads, so a difference is also known again by its two values.
+  void spoil(std::uint64_t good, std::uint64_t bad) { pairs_[hashOf(good, bad)] = {good, bad}; }
+  [[nodiscard]] bool has(std::uint64_t good, std::uint64_t bad) const {
+    return pairs_[hashOf(good, bad)] == std::pair(good, bad);
+  }
+
   [[nodiscard]] bool has(Range bytes) const;
   /// Whether the frame's step takes anything that differs. Before its first step, that is its caller's.
   [[nodiscard]] bool explains(std::uint32_t depth);
@@ -60,6 +66,10 @@ class Taint {
     std::vector<std::pair<std::uint32_t, std::uint64_t>> objects;
   };
 
+  static std::uint16_t hashOf(std::uint64_t good, std::uint64_t bad) {
+    constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
+    return (good * kMixer + bad) * kMixer >> 48;
+  }
   Frame& frameAt(std::uint32_t depth) {
     if (depth >= frames_.size()) [[unlikely]]
       frames_.resize(depth + 1);
@@ -70,6 +80,7 @@ class Taint {
   const Program& program_;
   std::vector<std::optional<Inputs>> steps_;
   std::vector<Frame> frames_;
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> pairs_{UINT16_MAX + 1};
   std::unordered_map<std::uint64_t, std::bitset<kPageBytes>> pages_;
 };
 

@@ -83,7 +83,7 @@ void Trace::fill(Batch& batch) const {
     addUpTo(act.at.step, act.at.event);
     const std::uint32_t depth = act.at.depth;
     if (act.kind == Act::Kind::Set) {
-      if (act.value != format::kPoison)
+      if (act.slot >= 0 && act.value != format::kPoison)
         items.add({act.value, 0, static_cast<std::uint32_t>(act.slot), Kind::Set, depth});
     } else if (act.kind == Act::Kind::Enter) {
       items.add({numbers_[act.function->entryCounter], act.function->entryCounter, step, Kind::Enter, depth});

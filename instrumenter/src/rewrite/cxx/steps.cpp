@@ -340,7 +340,7 @@ class StepWriter {
       const CXXCatchStmt& handler = *node.getHandler(i);
       const Scope outer = scope_;
       const Text first = step(handler.getCatchLoc(), {});
-      steps_.at(source_.offsetOf(handler.getCatchLoc())).described = {&handler};
+      steps_.at({source_.offsetOf(handler.getCatchLoc()), 0}).described = {&handler};
       block(*cast<CompoundStmt>(handler.getHandlerBlock()),
             joined(enter, framed(joined(first, declare(nullptr, handler.getExceptionDecl())), ";")));
       scope_ = outer;
