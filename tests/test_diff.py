@@ -106,6 +106,27 @@ class InC(ReelTest):
         self.assertEqual(run(REEL, "diff", good, self.source).status, 2)
 
 
+class LongTexts(ReelTest):
+    def test_a_copy_that_chunks_divide_differently_is_no_difference(self):
+        program = self.build("""
+            #include <stdlib.h>
+            #include <string.h>
+            #include <unistd.h>
+            int main(int argc, char** argv) {
+              char *from = malloc(900000), *to = malloc(900000);
+              for (int i = 0; i < 900000; ++i) from[i] = 'a' + i % 23;
+              char* name = strdup(getenv("NAME"));
+              memcpy(to, from, 900000);
+              return to[5] != 'f';
+            }""")
+        dumps = []
+        for name in ("short", "short" * 50):
+            self.dump = self.folder / name[:9]
+            dumps.append(self.dump)
+            self.record(program, NAME=name)
+        self.assertEqual(run(REEL, "diff", *dumps).status, 0)
+
+
 class InCxx(InC):
     name = "main.cpp"
 

@@ -14,6 +14,8 @@ using format::kNoSlot;
 using format::Op;
 using format::Tag;
 
+constexpr std::size_t kOpCount = static_cast<std::size_t>(Op::Return) + 1;
+
 /// One handler's registers. perform() returns false, with nothing changed, if the action needs the slow path.
 class Runner {
  public:
@@ -28,12 +30,9 @@ class Runner {
 
   static bool trace(const Action* action, std::uint64_t* slots, const char* next, Event* event, Step* step,
                     Machine& machine) {
-    static constexpr auto kSingles = []<std::size_t... Index>(std::index_sequence<Index...>) {
-      return std::array{+[](Runner& self) { return self.perform<static_cast<Op>(Index)>(); }...};
-    }(std::make_index_sequence<static_cast<std::size_t>(Op::Return) + 1>());
     Runner self{action, slots, next, event, step, machine};
     std::vector<Act>& acts = machine.options_.acts->list;
-    for (const Action* in = action; kSingles[static_cast<std::size_t>(in->op)](self); in = self.action) {
+    for (const Action* in = action; self.performAny(in->op, std::make_index_sequence<kOpCount>()); in = self.action) {
       if (in->op == Op::Conceal && !acts.empty() && acts.back().kind == Act::Kind::Set && acts.back().slot == in->to)
         acts.back().value = slots[in->to];
       if (!setsSlot(in->op) || in->to < 0) continue;
@@ -43,6 +42,13 @@ class Runner {
                       .value = slots[in->to]});
     }
     return Machine::leaveHandlers(self.action, self.slots, self.next, self.event, self.step, machine);
+  }
+
+  /// It compiles to one jump table.
+  template <std::size_t... Index>
+  [[gnu::always_inline]] bool performAny(Op op, std::index_sequence<Index...> /*all*/) {
+    bool isDone = false;
+    return ((op == static_cast<Op>(Index) && (isDone = perform<static_cast<Op>(Index)>(), true)) || ...) && isDone;
   }
 
   template <Op Operation>
@@ -226,7 +232,6 @@ class Runner {
 namespace {
 
 constexpr std::size_t kLongestRun = 2;
-constexpr std::size_t kOpCount = static_cast<std::size_t>(Op::Return) + 1;
 
 /// Most of any function is these. A jump to the next handler costs more than most handlers, so a pair of them has one.
 constexpr std::array kCommon{Op::Step, Op::Record, Op::Const, Op::Move,  Op::Take, Op::Poison,

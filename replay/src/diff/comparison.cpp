@@ -96,7 +96,7 @@ class ThreadComparison {
     (skipsBad ? bad_ : good_).next();
   }
 
-  void takeAlone(const Item& bad, bool isTainted) {
+  [[gnu::always_inline]] void takeAlone(const Item& bad, bool isTainted) {
     if (bad.kind == Kind::Set) taint_.set(bad.depth, bad.size, bad.value, isTainted);
     if (!isTainted) return;
     if (bad.kind == Kind::Write || bad.kind == Kind::Made) taint_.spoil(Range::at(bad.place, bad.size));
@@ -128,6 +128,10 @@ class ThreadComparison {
   void compareValues(const Item& good, const Item& bad) {
     if (good.value == bad.value && (bad.size <= sizeof bad.value || !bad.isOfMemory())) [[likely]]
       return takeAlone(bad, false);
+    // The end of a chunk divides a long block, at another place in each run.
+    if (bad.isOfMemory() && good.size != bad.size &&
+        (good.bytes().starts_with(bad.bytes()) || bad.bytes().starts_with(good.bytes())))
+      isOutOfStep_ = true;
     const auto words = differenceOf(good, bad);
     // A pointer that follows from a difference may lead to another object.
     if (!words) return takeAlone(bad, bad.kind == Kind::Set && !found_.empty() && taint_.explains(bad.depth));

@@ -4,6 +4,7 @@
 #include <QMenuBar>
 #include <QSplitter>
 #include <QStatusBar>
+#include <QTabWidget>
 
 #include "reel/replay/comparison.h"
 #include "widgets/panes.h"
@@ -65,8 +66,16 @@ void ComparisonWindow::addRun(std::size_t side, const std::filesystem::path& dum
   title->setIndent(4);
   auto* state = new QSplitter;
   state->addWidget(newVariablesPane(cursor));
-  state->addWidget(newStackPane(cursor));
-  state->setSizes({1000, 1000});
+  auto* tabs = new QTabWidget;
+  tabs->addTab(newStackPane(cursor), "Call stack");
+  // In the order of Cursor::Aspect.
+  tabs->addTab(newHistoryPane(cursor), "History");
+  tabs->addTab(newOriginPane(cursor), "Origin");
+  tabs->addTab(newMemoryPane(cursor), "Memory");
+  connect(&cursor, &Cursor::inspected, tabs,
+          [tabs](Cursor::Aspect aspect) { tabs->setCurrentIndex(1 + std::to_underlying(aspect)); });
+  state->addWidget(tabs);
+  state->setSizes({2000, 3000});
   auto* panes = new QSplitter(Qt::Vertical);
   panes->addWidget(newSourcePane(cursor));
   panes->addWidget(state);
