@@ -55,6 +55,6 @@ add_test(NAME dap COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/dap/run ${bin} ${CMAKE_CUR
 
 reel_python_test(cases run_cases.py --half)
 reel_python_test(csmith csmith.py --programs 4)
-foreach(name budget build_systems check commands configuration control cxx diff exports faults flight_recorder hunts install keeping processes questions symbols threads wrapper)
+foreach(name budget build_systems check commands configuration control cxx diff exports faults flight_recorder hunts install keeping processes questions released symbols threads wrapper)
   reel_python_test(${name} -m unittest test_${name})
 endforeach()

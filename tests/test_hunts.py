@@ -53,15 +53,22 @@ class Outside(Samples):
 
 
 class Tutorial(ReelTest):
+    page = "docs/tutorial.md"
+
     def test_each_command_prints_what_the_page_shows(self):
         shutil.copytree(ROOT / "samples", self.folder / "samples")
-        commands = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", (ROOT / "docs/tutorial.md").read_text(), re.M)
-        self.assertGreater(len(commands), 10)
+        commands = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", (ROOT / self.page).read_text(), re.M)
+        self.assertGreater(len(commands), 4)
         for command, shown in commands:
+            command += " --screenshot view.png" if command.startswith("reel view") else ""
             done = run("bash", "-c", f"PATH={Path(BIN)}:$PATH; {command} 2>&1", cwd=self.folder)
             timeless = lambda text: re.sub(r" *[\d.]+[nmu]?s\b|0x\w+", "", text).splitlines()
             for line in timeless(shown):
                 self.assertTrue(line == "..." or line in timeless(done.out), f"{command} does not print {line!r}:\n{done.out}")
+
+
+class Readme(Tutorial):
+    page = "README.md"
 
 
 if __name__ == "__main__":

@@ -55,7 +55,8 @@ TEST_F(Damage, WhatIsNoDumpIsRefusedByName) {
   EXPECT_THAT(Recording::open(workshop / "absent").error().message, HasSubstr("No such file"));
   EXPECT_THAT(Recording::open(workshop / ".").error().message, HasSubstr("Is a directory"));
   bytes[8] = 2;
-  EXPECT_THAT(openBytes(bytes).error().message, HasSubstr("has format version 2, and this Reel reads version 1"));
+  EXPECT_THAT(openBytes(bytes).error().message,
+              HasSubstr("has format version 2, and this Reel reads version 1; open it with a newer Reel"));
 }
 
 TEST_F(Damage, ACutDumpOpensUpToItsLastWholeChunk) {

@@ -34,6 +34,21 @@ TEST(RangeSet, HoldsExactlyTheBytesThatWereGathered) {
   }));
 }
 
+TEST(RangeSet, AStrideIsPackedOnceAndSearchedInPlace) {
+  EXPECT_TRUE(rc::check([](const std::vector<std::array<std::uint8_t, 3>>& strides) {
+    std::vector<Range> ranges{{0, 1}};
+    for (const auto& [gap, size, times] : strides) {
+      for (int i = 0; i < times % 20; ++i) ranges.push_back(Range::at(ranges.back().end + 1 + gap % 9, 1 + size % 9));
+    }
+    const RangeSet set(ranges);
+    const PackedRanges packed(set);
+    RC_ASSERT(packed.stored.bytes().size() <= 3 + 5 * strides.size());
+    RC_ASSERT(packed.unpacked().ranges() == ranges);
+    for (std::uint64_t byte = 0; byte < ranges.back().end + 9; byte += 3)
+      RC_ASSERT(packed.maskIn(Range::at(byte, 11)) == set.maskIn(Range::at(byte, 11)));
+  }));
+}
+
 TEST(RangeSet, ARangeAtTheTopOfMemoryDoesNotWrap) {
   const RangeSet set({Range::at(UINT64_MAX - 2, 100)});
   EXPECT_EQ(set.maskIn(Range::at(0, 64)), 0U);

@@ -12,7 +12,7 @@ namespace reel::replay {
 namespace {
 
 /// Changes with every change to what a summary holds, or to the events that it is made from.
-constexpr int kVersion = 6;
+constexpr int kVersion = 7;
 
 /// Fewer are indexed before anybody notices.
 constexpr std::size_t kFewestChunks = 200;

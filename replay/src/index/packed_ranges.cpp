@@ -1,10 +1,9 @@
 // The bytes are a count of signposts, whether there are counts, the signposts, and then each range's gap, size and
-// count.
+// count. Where a gap and size repeat, as a strided loop makes them do, they stand once: the gap, 0, the size, how
+// often.
 #include "index/packed_ranges.h"
 
 #include <algorithm>
-#include <cstring>
-#include <utility>
 
 namespace reel::replay {
 namespace {
@@ -13,7 +12,7 @@ constexpr std::size_t kRangesPerSignpost = 48;
 
 struct [[gnu::packed]] Signpost {
   std::uint64_t last = 0;
-  std::uint32_t offset = 0;
+  std::uint32_t offset = 0;  // from the first range
 };
 
 }  // namespace
@@ -25,19 +24,32 @@ void putNumber(std::string& bytes, std::uint64_t number) {
 
 PackedRanges::PackedRanges(std::span<const Range> ranges, std::span<const std::uint32_t> counts) {
   if (ranges.empty()) return;
-  std::string bytes;
-  bytes.reserve(4 * ranges.size());
-  putNumber(bytes, (ranges.size() - 1) / kRangesPerSignpost * 2 + (counts.empty() ? 0 : 1));
-  std::size_t nextSignpost = bytes.size();
-  bytes.append((ranges.size() - 1) / kRangesPerSignpost * sizeof(Signpost), '\0');
+  std::vector<Signpost> posts;
+  std::string list;
+  list.reserve(4 * ranges.size());
   std::uint64_t last = 0;
-  for (std::size_t i = 0; i < ranges.size(); last = ranges[i++].end) {
-    if (const Signpost post{last, static_cast<std::uint32_t>(bytes.size())}; i != 0 && i % kRangesPerSignpost == 0)
-      std::memcpy(&bytes[std::exchange(nextSignpost, nextSignpost + sizeof post)], &post, sizeof post);
-    putNumber(bytes, ranges[i].begin - last);
-    putNumber(bytes, ranges[i].size());
-    if (!counts.empty()) putNumber(bytes, counts[i]);
+  for (std::size_t i = 0, written = 0; i < ranges.size();) {
+    const std::uint64_t gap = ranges[i].begin - last;
+    const std::uint64_t size = ranges[i].size();
+    std::size_t times = 1;
+    while (counts.empty() && i + times < ranges.size() &&
+           ranges[i + times] == Range::at(ranges[i + times - 1].end + gap, size))
+      ++times;
+    if (size != 0) {
+      if (written != 0 && written % kRangesPerSignpost == 0)
+        posts.push_back({last, static_cast<std::uint32_t>(list.size())});
+      ++written;
+      putNumber(list, gap);
+      if (times > 1) putNumber(list, 0);
+      putNumber(list, size);
+      if (times > 1 || !counts.empty()) putNumber(list, times > 1 ? times : counts[i]);
+      last = ranges[i + times - 1].end;
+    }
+    i += times;
   }
+  std::string bytes;
+  putNumber(bytes, 2 * posts.size() + (counts.empty() ? 0 : 1));
+  bytes.append(reinterpret_cast<const char*>(posts.data()), std::span(posts).size_bytes()).append(list);
   stored = Stored(std::move(bytes));
 }
 
@@ -49,7 +61,7 @@ PackedRanges::Reader PackedRanges::readerFrom(std::uint64_t number) const {
   const std::span posts(reinterpret_cast<const Signpost*>(next), head / 2);
   const auto after = std::ranges::partition_point(posts, [&](const Signpost& post) { return post.last <= number; });
   if (after == posts.begin()) return {next + posts.size_bytes(), bytes.end(), 0, head % 2 != 0};
-  return {bytes.begin() + after[-1].offset, bytes.end(), after[-1].last, head % 2 != 0};
+  return {next + posts.size_bytes() + after[-1].offset, bytes.end(), after[-1].last, head % 2 != 0};
 }
 
 std::uint64_t PackedRanges::maskIn(Range window) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -61,10 +62,23 @@ class PackedRanges {
   template <class Visit>
   void forEach(Range within, Visit visit) const {
     for (Reader reader = readerFrom(within.begin); reader.next != reader.end;) {
-      const std::uint64_t begin = reader.last + takeNumber(reader.next);
-      reader.last = begin + takeNumber(reader.next);
+      const std::uint64_t gap = takeNumber(reader.next);
+      std::uint64_t size = takeNumber(reader.next);
+      std::uint64_t times = 1;
+      if (size == 0) [[unlikely]] {
+        size = takeNumber(reader.next);
+        times = takeNumber(reader.next);
+        const std::uint64_t before =
+            std::min((std::max(within.begin, reader.last) - reader.last) / (gap + size), times);
+        reader.last += before * (gap + size);
+        times -= before;
+      }
       const std::uint64_t count = reader.hasCounts ? takeNumber(reader.next) : 0;
-      if (begin >= within.end || (reader.last > within.begin && !visit(Range{begin, reader.last}, count))) return;
+      for (; times != 0; --times) {
+        const std::uint64_t begin = reader.last + gap;
+        reader.last = begin + size;
+        if (begin >= within.end || (reader.last > within.begin && !visit(Range{begin, reader.last}, count))) return;
+      }
     }
   }
 

@@ -217,7 +217,8 @@ class Parser {
     if (text.size() < 2 || !text.ends_with('"')) throw ExpressionError("{} has no closing quote", text);
     Value value;
     for (std::size_t at = 1; at + 1 < text.size(); at += text[at] == '\\' ? 2 : 1)
-      value.bytes.push_back(character(fmt::format("'{}'", text.substr(at, text[at] == '\\' ? 2 : 1))).bytes.front());
+      value.bytes.push_back(
+          {static_cast<std::uint8_t>(*character(fmt::format("'{}'", text.substr(at, text[at] == '\\' ? 2 : 1))).word)});
     value.bytes.emplace_back();
     value.type = &types_.arrayOf(types_.basic(TypeKind::Character, 1), value.bytes.size());
     return value;

@@ -29,6 +29,7 @@ Value addressOf(View& view, const Value& object, const Type& target) {
 }
 
 Value decayed(View& view, const Value& wrapped) {
+  if (wrapped.type->isInteger()) return wrapped;
   Value value = unwrapped(view, wrapped);
   if (value.type->isArray()) return addressOf(view, value, *value.type->target);
   if (value.type->kind == TypeKind::Function) return addressOf(view, value, *value.type);
@@ -128,6 +129,7 @@ Value unwrapped(View& view, const Value& value) {
 
 Value convert(View& view, const Value& value, const Type& type) {
   if (type.kind == TypeKind::Bool && mayBeEmpty(*value.type)) return callMethod(view, value, "has_value");
+  if (value.type == &type && value.word && value.bitWidth == 0 && value.variable == nullptr) return value;
   const Value source = decayed(view, value);
   const Number number = view.numberOf(source);
   if (type.kind == TypeKind::Bool) return View::fromBits(type, number.real != 0 ? 1 : 0, number.mark);

@@ -140,7 +140,8 @@ const Type& Types::withSizes(const Type& type, std::span<const std::uint64_t> si
 }
 
 const Type& Types::basic(TypeKind kind, std::uint64_t size, bool isSigned) {
-  if (const auto made = made_.find({kind, nullptr, size, isSigned}); made != made_.end()) return made->second;
+  const Type*& known = basics_[static_cast<std::size_t>(kind)].at(size)[isSigned ? 1 : 0];
+  if (known != nullptr) return *known;
   constexpr std::array kIntegers{"char", "short", "int", "long", "__int128"};
   std::string name = kind == TypeKind::Function ? "function" : "void";
   if (kind == TypeKind::Bool) name = "bool";
@@ -148,8 +149,9 @@ const Type& Types::basic(TypeKind kind, std::uint64_t size, bool isSigned) {
     name = size == sizeof(float) ? "float" : size == sizeof(double) ? "double" : "long double";
   if (kind == TypeKind::Integer || kind == TypeKind::Character)
     name = std::string(isSigned ? "" : "unsigned ") + kIntegers.at(std::countr_zero(size));
-  return made_.try_emplace({kind, nullptr, size, isSigned}, Type{kind, name, size, isSigned, name == "char"})
-      .first->second;
+  known = &made_.try_emplace({kind, nullptr, size, isSigned}, Type{kind, name, size, isSigned, name == "char"})
+               .first->second;
+  return *known;
 }
 
 }  // namespace reel::replay

@@ -76,6 +76,10 @@ class Types {
   std::unordered_map<const format::ModuleTable*, std::unordered_multimap<std::string, format::TypeIndex>> byKey_;
   std::map<std::string, const Type*> definitions_;
   std::map<std::tuple<TypeKind, const Type*, std::uint64_t, bool>, Type> made_;
+  /// Each operator asks for some. By kind, size and sign.
+  std::array<std::array<std::array<const Type*, 2>, sizeof(long double) + 1>,
+             static_cast<std::size_t>(TypeKind::Other) + 1>
+      basics_{};
 };
 
 }  // namespace reel::replay

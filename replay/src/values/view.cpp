@@ -43,7 +43,9 @@ void View::fetch(const Value& value, std::uint64_t offset, std::span<Byte> bytes
   const std::uint64_t start = value.address.value_or(0) + offset;
   if (value.address && cursor_ != nullptr) cursor_->read(instant_, start, bytes);
   for (std::uint64_t i = 0; i < bytes.size(); ++i) {
-    if (!value.address) {
+    if (value.word && start + i < sizeof *value.word) {
+      bytes[i] = {static_cast<std::uint8_t>(*value.word >> 8 * (start + i))};
+    } else if (!value.address) {
       bytes[i] = start + i < value.bytes.size() ? value.bytes[start + i] : Byte{.mark = {Certainty::NotRecorded}};
     } else if (cursor_ == nullptr) {
       if (!fetched_.contains(start + i)) {
@@ -70,12 +72,17 @@ Number View::numberOf(const Value& value) {
   if (width == 0 || value.bitOffset + width > 8 * sizeof(Wide)) return {.mark = {Certainty::NotRecorded}};
   Number number;
   UnsignedWide bits = 0;
-  std::array<Byte, sizeof(Wide)> room;
-  const std::span bytes(room.data(), (value.bitOffset + width + 7) / 8);
-  fetch(value, 0, bytes);
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
-    bits = bits << 8 | byte->value;
-    number.mark = worse(number.mark, byte->mark);
+  if (value.word && hasValue(value.mark.certainty)) {
+    bits = *value.word;
+    number.mark = value.mark;
+  } else {
+    std::array<Byte, sizeof(Wide)> room;
+    const std::span bytes(room.data(), (value.bitOffset + width + 7) / 8);
+    fetch(value, 0, bytes);
+    for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte) {
+      bits = bits << 8 | byte->value;
+      number.mark = worse(number.mark, byte->mark);
+    }
   }
   const std::uint64_t spare = 8 * sizeof bits - width;
   bits = bits >> value.bitOffset << spare;
@@ -87,6 +94,8 @@ Number View::numberOf(const Value& value) {
                   : type.size == 4 ? realIn<float>(number.integer)
                   : type.size == 8 ? realIn<double>(number.integer)
                                    : realIn<__float128>(number.integer);
+  } else if (const auto small = static_cast<std::int64_t>(number.integer); small == number.integer && width <= 64) {
+    number.real = small;  // one instruction, where a wider one takes a call
   } else {
     number.real = type.isSigned ? static_cast<long double>(number.integer)
                                 : static_cast<long double>(static_cast<UnsignedWide>(number.integer));
@@ -102,6 +111,7 @@ Value View::partOf(const Value& whole, const Type& type, std::uint64_t bitOffset
              .variable = whole.variable,
              .offset = static_cast<std::uint32_t>(whole.offset + bitOffset / 8)};
   if (whole.address) part.address = *whole.address + bitOffset / 8;
+  if (whole.word && bitOffset / 8 < sizeof *whole.word) part.word = *whole.word >> (bitOffset - bitOffset % 8);
   if (bitOffset / 8 < whole.bytes.size())
     part.bytes.assign(whole.bytes.begin() + static_cast<std::ptrdiff_t>(bitOffset / 8), whole.bytes.end());
   return part;
@@ -119,6 +129,8 @@ Value View::dereference(const Value& pointer, std::int64_t index) {
 }
 
 Value View::fromBits(const Type& type, UnsignedWide bits, Mark mark) {
+  if (type.size != 0 && type.size <= sizeof(std::uint64_t))
+    return {.type = &type, .word = static_cast<std::uint64_t>(bits) & UINT64_MAX >> (64 - 8 * type.size), .mark = mark};
   Value value{.type = &type, .bytes = std::vector<Byte>(std::min<std::uint64_t>(type.size, sizeof bits)), .mark = mark};
   for (Byte& byte : value.bytes) byte.value = static_cast<std::uint8_t>(std::exchange(bits, bits >> 8));
   return value;

@@ -20,7 +20,9 @@ struct Type;
 struct Value {
   const Type* type = nullptr;
   std::optional<std::uint64_t> address;
-  std::vector<Byte> bytes;  // when it has no address
+  // Without an address it has one of these, or else no value. A number needs no memory of its own.
+  std::optional<std::uint64_t> word;
+  std::vector<Byte> bytes;
   std::uint32_t bitOffset = 0;
   std::uint32_t bitWidth = 0;  // of a bit-field
   Mark mark;                   // of its bytes, or of the way to its address
