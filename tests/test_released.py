@@ -62,7 +62,7 @@ class Maker(ReelTest):
                 "off": lambda: self.served("c", "-o", "run.reel", "--off", "stir"),
                 "budget": lambda: self.served("c", *ring, "--budget", "1%", words=["churn 3000000"], ending=lambda service: service.control("dump")),
                 "crash": lambda: self.served("c", *ring, ending=lambda service: service.say("raise 11")),
-                "trigger": lambda: self.served("c", *ring, words=["dump"]),
+                "trigger": lambda: self.served("c", *ring, words=["dump 0"]),
                 "recovered": lambda: (self.served("c", *ring, ending=kill_both), succeed(REEL, "recover")),
                 "packed": lambda: (self.served("stripped", "-o", "run.reel"), succeed(REEL, "pack", self.dump, "--symbols", self.folder))}
         for name, record in ways.items():
