@@ -116,7 +116,7 @@ Breaches monitoredBreaches(const Rule& rule, const std::vector<Happening>& run) 
 }
 
 TEST(Monitor, AgreesWithTheDefinitions) {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::mt19937 random(1);
   std::size_t broken = 0;
   for (int round = 0; round < 3000; ++round) {
     const Naive formula = randomFormula(random, 1 + round % 4);
@@ -134,6 +134,20 @@ TEST(Monitor, AgreesWithTheDefinitions) {
     broken += expected.empty() ? 0 : 1;
   }
   EXPECT_GT(broken, 1000);
+}
+
+// If each event without a value went through all values, this would take hours.
+TEST(Monitor, TakesManyValuesThatEachHaveTheirOwnTime) {
+  constexpr std::uint64_t kValues = 200'000;
+  const auto rules = parseRules(fmt::format("rule r: throw c implies once call a(x = $1) within {}ns", kValues - 2));
+  Monitor monitor(rules->front());
+  std::vector<std::string> broken;
+  for (std::uint64_t i = 0; i < kValues; ++i) {
+    const auto report = [&](const Monitor::Breach& breach) { broken.emplace_back(breach.value); };
+    monitor.take({.timeNs = i, .byValue = {{fmt::to_string(i), 2}}}, report);
+    monitor.take({.timeNs = i, .forAll = 1}, report);
+  }
+  EXPECT_THAT(broken, testing::ElementsAre("0"));
 }
 
 }  // namespace

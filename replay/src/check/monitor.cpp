@@ -8,6 +8,7 @@ namespace reel::replay {
 namespace {
 
 constexpr std::uint64_t kNever = UINT64_MAX;
+constexpr std::uint64_t kOwnTime = kNever - 1;
 
 void note(std::vector<Monitor::Place>& latest, Monitor::Atoms atoms, Monitor::Place place) {
   for (; atoms != 0; atoms &= atoms - 1) latest[std::countr_zero(atoms)] = place;
@@ -17,8 +18,34 @@ void note(std::vector<Monitor::Place>& latest, Monitor::Atoms atoms, Monitor::Pl
 
 Monitor::Monitor(const Rule& rule)
     : rule_(rule), holds_(rule.formulas.size()), unseen_{.latest = std::vector<Place>(rule.atoms.size())} {
-  const auto remembers = [](const Formula& formula) { return formula.kind >= Formula::Kind::Previously; };
-  join(unseen_, *groups_.try_emplace(State(std::ranges::count_if(rule.formulas, remembers), kNever)).first);
+  for (const Formula& formula : rule.formulas) {
+    if (formula.kind >= Formula::Kind::Previously) limits_.push_back(formula.withinNs);
+  }
+  join(unseen_, *groups_.try_emplace(State(limits_.size(), kNever)).first);
+}
+
+void Monitor::keepOwnTimes(Slice& slice, State& state, std::uint64_t timeNs) {
+  for (std::size_t i = 0; i < state.size(); ++i) {
+    if (limits_[i] == UINT64_MAX || state[i] != timeNs) continue;
+    state[i] = kOwnTime;
+    slice.ownTimes.resize(state.size(), kNever);
+    if (std::exchange(slice.ownTimes[i], timeNs) == kNever) deadlines_.push({timeNs + limits_[i], &slice, i});
+  }
+}
+
+void Monitor::expire(std::uint64_t timeNs) {
+  while (!deadlines_.empty() && deadlines_.top().timeNs < timeNs) {
+    const auto [deadline, slice, i] = deadlines_.top();
+    deadlines_.pop();
+    if (slice->ownTimes[i] + limits_[i] >= timeNs) {
+      deadlines_.push({slice->ownTimes[i] + limits_[i], slice, i});
+      continue;
+    }
+    slice->ownTimes[i] = kNever;
+    State state = leave(*slice);
+    if (state[i] == kOwnTime) state[i] = kNever;
+    join(*slice, *groups_.try_emplace(std::move(state)).first);
+  }
 }
 
 bool Monitor::step(State& state, Atoms atoms, std::uint64_t timeNs) {
@@ -35,7 +62,7 @@ bool Monitor::step(State& state, Atoms atoms, std::uint64_t timeNs) {
       case Formula::Kind::Since:
         if (holds_[formula.right]) {
           *memory = formula.withinNs != UINT64_MAX ? timeNs : 0;
-        } else if (!holds_[formula.left] || timeNs - *memory > formula.withinNs) {
+        } else if (!holds_[formula.left] || (*memory != kOwnTime && timeNs - *memory > formula.withinNs)) {
           *memory = kNever;
         }
         holds = *memory++ != kNever;
@@ -85,6 +112,7 @@ void Monitor::stepAll(const Event& event, const Report& report) {
 }
 
 void Monitor::take(const Event& event, const Report& report) {
+  expire(event.timeNs);
   std::vector<std::pair<Slice*, State>> named;
   for (const auto& [value, atoms] : event.byValue) {
     const auto [entry, isNew] = slices_.try_emplace(value);
@@ -94,6 +122,7 @@ void Monitor::take(const Event& event, const Report& report) {
     if (!step(state, atoms | event.forAll | event.expressions, event.timeNs))
       breach(slice, atoms | event.forAll, report);
     note(slice.latest, atoms, event.place);
+    keepOwnTimes(slice, state, event.timeNs);
   }
   if (event.forAll != 0) stepAll(event, report);
   note(unseen_.latest, event.forAll, event.place);

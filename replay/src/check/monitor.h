@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <queue>
 #include <span>
 #include <unordered_map>
 
@@ -40,6 +41,7 @@ class Monitor {
 
  private:
   /// For each formula that looks back: whether its operand held at the last event, or the time since which it holds.
+  /// Where an event of one value gave that time, its slice has it, lest each value be a group.
   using State = std::vector<std::uint64_t>;
   struct Slice;
   using Groups = std::map<State, std::vector<Slice*>>;
@@ -48,8 +50,17 @@ class Monitor {
     Groups::value_type* group = nullptr;
     std::size_t position = 0;  // in that
     std::vector<Place> latest;
+    State ownTimes;  // each has one Deadline
+  };
+  struct Deadline {
+    std::uint64_t timeNs;  // no later than the true one
+    Slice* slice;
+    std::size_t memory;
+    friend auto operator<=>(const Deadline&, const Deadline&) = default;
   };
 
+  void keepOwnTimes(Slice& slice, State& state, std::uint64_t timeNs);
+  void expire(std::uint64_t timeNs);
   bool step(State& state, Atoms atoms, std::uint64_t timeNs);
   static void join(Slice& slice, Groups::value_type& group);
   State leave(Slice& slice);
@@ -58,6 +69,8 @@ class Monitor {
 
   const Rule& rule_;
   std::vector<bool> holds_;
+  State limits_;  // how far back each looks
+  std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines_;
   Groups groups_;
   Slice unseen_;  // stands for the values that no event has had yet
   std::unordered_map<std::string, Slice> slices_;
