@@ -42,7 +42,7 @@ target_link_libraries(duktape_tests PRIVATE reel_test_support nlohmann_json::nlo
 add_test(NAME duktape COMMAND duktape_tests --gtest_filter=Duktape.*)
 add_test(NAME gdb COMMAND duktape_tests --gtest_filter=Gdb.*)
 
-reel_optimise_lightly(unit_tests viewer_tests)
+reel_optimise_lightly(duktape_tests reel_test_support unit_tests viewer_tests)
 
 add_subdirectory(fuzz)
 

@@ -192,7 +192,7 @@ class Parser {
         {"throw", Atom::Kind::Throw}, {"catch", Atom::Kind::Catch},   {"event", Atom::Kind::Event}};
     const auto kind = kKinds.find(peek());
     Atom atom{.line = line_};
-    const char* start = rest_.data();
+    const std::string_view start = rest_;
     if (kind != kKinds.end()) {
       take(kind->first.size());
       atom.kind = kind->second;
@@ -204,7 +204,7 @@ class Parser {
     } else {
       fail("call, return, at, throw, catch, event or {EXPR}");
     }
-    atom.text = trimmed({start, rest_.data()});
+    atom.text = trimmed(start.substr(0, start.size() - rest_.size()));
     const auto known = std::ranges::find(rule_.atoms, atom.text, &Atom::text) - rule_.atoms.begin();
     if (known == Rule::kMostAtoms) throw Mistake(fmt::format("a rule can name {} events and expressions", known));
     if (known == std::ssize(rule_.atoms)) rule_.atoms.push_back(std::move(atom));

@@ -104,8 +104,8 @@ void Machine::enter(const Function* function, bool isNew) {
   if (isNew) out_.entries.add({function->entryCounter, stepCount(), progress().event, depth()});
   note({.kind = Act::Kind::Enter, .function = function});
   if (options_.acts == nullptr || !options_.acts->hasEntrySets || !isNew) return;
-  for (format::Slot slot = 1; slot <= function->table->entrySlots; ++slot)
-    note({.slot = slot, .value = slots_[frame.base + slot]});
+  for (unsigned slot = 1; slot <= function->table->entrySlots; ++slot)
+    note({.slot = static_cast<format::Slot>(slot), .value = slots_[frame.base + slot]});
 }
 
 void Machine::leave(format::Slot result) {

@@ -33,6 +33,7 @@ std::vector<Pair> mergeEqual(const std::array<Texts, 2>& texts) {
                                               : std::max(sharedFrom(i + 1, j), sharedFrom(i, j + 1));
   }
   std::vector<Pair> pairs;
+  pairs.reserve(std::max(a.size(), b.size()));
   for (std::size_t i = 0; i < head; ++i) pairs.push_back({i, i});
   for (std::size_t i = 0, j = 0; i < rows || j < columns;) {
     const bool isSame = i < rows && j < columns && a[head + i] == b[head + j];

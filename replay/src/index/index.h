@@ -54,7 +54,7 @@ class Index {
   void sweep(std::vector<std::uint32_t> chunks, std::uint32_t first,
              const std::function<bool(const Segment&, const DecodedChunk&)>& visit);
   template <class Matters>
-  [[nodiscard]] std::vector<std::uint32_t> chunksWhere(Matters matters) const {
+  [[nodiscard]] std::vector<std::uint32_t> chunksWhere(const Matters& matters) const {
     std::vector<std::uint32_t> chunks;
     for (const std::uint32_t chunk : timeline_->chunksBackwards()) {
       if (matters(summaries_[chunk])) chunks.push_back(chunk);
