@@ -72,10 +72,7 @@ reel_library(replay
 # Their state is in general registers, and packing it into vectors costs more than it saves.
 set_source_files_properties(src/decode/handlers.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize"
   SKIP_PRECOMPILE_HEADERS ON)
-# These run once for each question, or for each row of its answer.
-set_source_files_properties(src/check/rule.cpp src/diff/counterparts.cpp src/diff/wording.cpp src/exceptions.cpp src/similar_names.cpp
-  src/trail/inputs.cpp src/trail/scene.cpp src/trail/why.cpp src/tuning.cpp src/where.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+target_compile_options(reel_replay PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(reel_replay PRIVATE src)
 target_link_libraries(reel_replay PUBLIC reel::format PRIVATE Threads::Threads)
 reel_precompile(reel_replay <deque> <list> <set> <thread>)

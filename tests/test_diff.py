@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from harness import REEL, ReelTest, run
+from harness import REEL, ROOT, ReelTest, run
 
 PROGRAM = """#include <pthread.h>
 #include <stdint.h>
@@ -106,7 +106,14 @@ class InC(ReelTest):
         self.assertEqual(run(REEL, "diff", good, self.source).status, 2)
 
 
-class LongTexts(ReelTest):
+class Noise(ReelTest):
+    def test_times_and_addresses_that_go_through_the_library_are_no_difference(self):
+        program = self.build(ROOT / "tests/programs/laps.cpp")
+        self.record(program)
+        earlier = self.dump.rename(self.folder / "earlier.reel")
+        self.record(program)
+        self.assertRegex(run(REEL, "diff", earlier, self.dump).out, "^The runs do not part")
+
     def test_a_copy_that_chunks_divide_differently_is_no_difference(self):
         program = self.build("""
             #include <stdlib.h>
@@ -115,10 +122,10 @@ class LongTexts(ReelTest):
             int main(int argc, char** argv) {
               char *from = malloc(900000), *to = malloc(900000);
               for (int i = 0; i < 900000; ++i) from[i] = 'a' + i % 23;
-              char* name = strdup(getenv("NAME"));
+              getenv("NAME");
               memcpy(to, from, 900000);
               return to[5] != 'f';
-            }""")
+            }""", "-w")
         dumps = []
         for name in ("short", "short" * 50):
             self.dump = self.folder / name[:9]

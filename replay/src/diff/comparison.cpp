@@ -133,15 +133,18 @@ class ThreadComparison {
         (good.bytes().starts_with(bad.bytes()) || bad.bytes().starts_with(good.bytes())))
       isOutOfStep_ = true;
     const auto words = differenceOf(good, bad);
-    // A pointer that follows from a difference may lead to another object.
-    if (!words) return takeAlone(bad, bad.kind == Kind::Set && !found_.empty() && taint_.explains(bad.depth));
+    // A pointer that follows from a difference may lead to another object, or stand for a container that has one.
+    if (!words)
+      return takeAlone(bad, hasTaint_ && (bad.kind == Kind::Set ? !found_.empty() : bad.kind == Kind::Write) &&
+                                taint_.explains(bad.depth));
     const auto [one, other] = *words;
     const bool isExplained = taint_.explains(bad.depth) ||
                              (bad.kind == Kind::Read && taint_.has(Range::at(bad.place, bad.size))) ||
-                             (bad.isOfMemory() && one > UINT16_MAX && taint_.has(one, other));
+                             (one > UINT16_MAX && taint_.has(one, other));
     const bool mayBeOthers = bad.isOfMemory() && (isOutOfStep_ || (bad.kind != Kind::Write && good.size != bad.size));
     const bool isTainted = isExplained || (!mayBeOthers && bad.kind != Kind::Made && reportValues(good, bad));
     if (isTainted) taint_.spoil(one, other);
+    hasTaint_ = hasTaint_ || isTainted;
     takeAlone(bad, isTainted);
   }
 
@@ -221,6 +224,7 @@ class ThreadComparison {
   std::vector<std::uint8_t> tries_;  // by site
   std::vector<Frame> frames_;        // by depth
   bool isOutOfStep_ = false;         // within this step
+  bool hasTaint_ = false;
   std::vector<Difference> found_;
 };
 

@@ -13,9 +13,10 @@ namespace {
 using format::Storage;
 
 bool asksTimeOrIdentity(Term term) {
-  static const std::set<std::string_view> kNames{
-      "time",   "times",  "clock",   "clock_gettime", "gettimeofday", "timespec_get", "getrusage",
-      "getpid", "gettid", "getppid", "fork",          "__rdtsc",      "__rdtscp",     "__builtin_ia32_rdtsc"};
+  static const std::set<std::string_view> kNames{"time",         "times",        "clock",     "clock_gettime",
+                                                 "gettimeofday", "timespec_get", "getrusage", "getpid",
+                                                 "gettid",       "getppid",      "fork",      "get_id",
+                                                 "pthread_self", "__rdtsc",      "__rdtscp",  "__builtin_ia32_rdtsc"};
   if (term.kind() != TermKind::Library && term.kind() != TermKind::Call) return false;
   const std::string_view name = term.text();
   return kNames.contains(name.substr(name.starts_with("std::") ? name.rfind(':') + 1 : 0)) ||
@@ -56,7 +57,7 @@ Taint::Inputs Taint::inputsOf(std::uint32_t site) const {
   bool callsLibrary = false;
   for (const Term term : root->all()) {
     inputs.varies = inputs.varies || asksTimeOrIdentity(term) || makesNumberOfAddress(function, term);
-    callsLibrary = callsLibrary || term.kind() == TermKind::Library;
+    callsLibrary = callsLibrary || term.kind() == TermKind::Library || term.kind() == TermKind::Element;
     if (term.kind() == TermKind::Assignment && term.assigns()) targets.push_back(term.parts().front());
     if (term.variable() != nullptr && !std::ranges::contains(targets, term)) names.insert(term.variable()->name);
     if (term.kind() != TermKind::Object) continue;

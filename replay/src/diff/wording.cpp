@@ -28,6 +28,16 @@ bool isText(std::string_view bytes) {
          });
 }
 
+std::string withoutAddresses(std::string text) {
+  constexpr std::size_t kFewestDigits = 6;
+  for (std::size_t at = 0; (at = text.find("0x", at)) != std::string::npos;) {
+    at += 2;
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789abcdefABCDEF", at), text.size()) - at;
+    if (digits >= kFewestDigits) text.replace(at, digits, "...");
+  }
+  return text;
+}
+
 /// From a little before the first letter in which they differ.
 void quote(Both<std::string_view> texts, Difference& difference) {
   const auto same = static_cast<std::size_t>(std::ranges::mismatch(texts[0], texts[1]).in1 - texts[0].begin());
@@ -128,13 +138,7 @@ std::string textOfNotice(const Item& item) {
                      : notice.kind >= Notice::Kind::Output
                          ? std::string(notice.value)
                          : fmt::format("{}: {}", notice.name, valueOfNamedEvent(notice));
-  constexpr std::size_t kFewestDigits = 6;
-  for (std::size_t at = 0; (at = text.find("0x", at)) != std::string::npos;) {
-    at += 2;
-    const std::size_t digits = std::min(text.find_first_not_of("0123456789abcdefABCDEF", at), text.size()) - at;
-    if (digits >= kFewestDigits) text.replace(at, digits, "...");
-  }
-  return text;
+  return withoutAddresses(std::move(text));
 }
 
 bool describeValues(const Recording& bad, Moment step, const Function& function, Both<Item> items,
@@ -151,6 +155,8 @@ bool describeValues(const Recording& bad, Moment step, const Function& function,
   const auto subject = state ? subjectOf(bad, *state, function, items[1]) : std::nullopt;
   if (!subject) {
     if (items[1].kind != Kind::Write || !isText(items[0].bytes()) || !isText(items[1].bytes())) return false;
+    if (withoutAddresses(std::string(items[0].bytes())) == withoutAddresses(std::string(items[1].bytes())))
+      return false;
     difference.subject = "the text that it writes";
     quote({items[0].bytes(), items[1].bytes()}, difference);
     return true;
