@@ -19,6 +19,7 @@ reel_library(replay
   src/diff/counterparts.cpp
   src/diff/figures.cpp
   src/diff/taint.cpp
+  src/diff/thread_comparison.cpp
   src/diff/trace.cpp
   src/diff/wording.cpp
   src/exceptions.cpp
