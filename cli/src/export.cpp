@@ -1,4 +1,6 @@
 // A recording in the formats of other tools. Each goes to standard output.
+#include <fmt/compile.h>
+
 #include <algorithm>
 #include <map>
 
@@ -58,7 +60,6 @@ Result<int> exportTrace(const Opened& opened) {
     return badInput("a trace can span {} million steps; choose them with --from and --until", kMostSteps / 1'000'000);
   const replay::Summary& summary = opened.recording->summary();
   const std::uint32_t pid = summary.processes[summary.process].pid;
-  const auto microseconds = [](std::uint64_t ns) { return fmt::format("{}.{:03}", ns / 1000, ns % 1000); };
   fmt::print(
       R"({{"displayTimeUnit":"ns","traceEvents":[{{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})",
       pid,
@@ -79,16 +80,20 @@ Result<int> exportTrace(const Opened& opened) {
     fmt::print(
         ",\n"
         R"({{"ph":"C","name":"sensors","pid":{},"ts":{},"args":{{"CPU percent":{:.0f},"resident bytes":{}}}}})",
-        pid, microseconds(timeNs), now.cpuPercentSince(before), now.residentBytes);
+        pid, timeNs / 1000, now.cpuPercentSince(before), now.residentBytes);
   }
   std::map<const replay::Location*, std::string> names;
   replay::forEachTimedCall(*opened.recording, opened.from, opened.to, [&](const replay::TimedCall& call) {
     std::string& name = names[call.function];
     if (name.empty()) name = lineOf(call.function->function);
-    fmt::print(
-        ",\n"
-        R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{},"dur":{}}})",
-        name, pid, call.thread, microseconds(call.startNs), microseconds(call.endNs - call.startNs));
+    // There are millions, so the format is parsed once.
+    const std::uint64_t ns = call.endNs - call.startNs;
+    fmt::memory_buffer text;
+    fmt::format_to(fmt::appender(text),
+                   FMT_COMPILE(",\n"
+                               R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03}}})"),
+                   name, pid, call.thread, call.startNs / 1000, call.startNs % 1000, ns / 1000, ns % 1000);
+    fmt::print("{}", std::string_view(text.data(), text.size()));
   });
   fmt::print("\n]}}\n");
   return kDone;
