@@ -53,12 +53,12 @@ class Outside(Samples):
 
 
 class Tutorial(ReelTest):
-    page = "docs/tutorial.md"
+    page, fewest = "docs/tutorial.md", 10
 
     def test_each_command_prints_what_the_page_shows(self):
         shutil.copytree(ROOT / "samples", self.folder / "samples")
         commands = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", (ROOT / self.page).read_text(), re.M)
-        self.assertGreater(len(commands), 4)
+        self.assertGreater(len(commands), self.fewest)
         for command, shown in commands:
             command += " --screenshot view.png" if command.startswith("reel view") else ""
             done = run("bash", "-c", f"PATH={Path(BIN)}:$PATH; {command} 2>&1", cwd=self.folder)
@@ -68,7 +68,7 @@ class Tutorial(ReelTest):
 
 
 class Readme(Tutorial):
-    page = "README.md"
+    page, fewest = "README.md", 4
 
 
 if __name__ == "__main__":

@@ -13,14 +13,13 @@ namespace {
 using format::Storage;
 
 bool asksTimeOrIdentity(Term term) {
-  static const std::set<std::string_view> kNames{"time",         "times",        "clock",     "clock_gettime",
-                                                 "gettimeofday", "timespec_get", "getrusage", "getpid",
-                                                 "gettid",       "getppid",      "fork",      "get_id",
-                                                 "pthread_self", "__rdtsc",      "__rdtscp",  "__builtin_ia32_rdtsc"};
+  static const std::set<std::string_view> kNames{
+      "time",   "times",   "clock", "clock_gettime", "gettimeofday", "timespec_get", "getrusage",           "getpid",
+      "gettid", "getppid", "fork",  "pthread_self",  "__rdtsc",      "__rdtscp",     "__builtin_ia32_rdtsc"};
   if (term.kind() != TermKind::Library && term.kind() != TermKind::Call) return false;
   const std::string_view name = term.text();
   return kNames.contains(name.substr(name.starts_with("std::") ? name.rfind(':') + 1 : 0)) ||
-         (name.starts_with("std::") && name.ends_with("clock::now"));
+         (name.starts_with("std::") && (name.ends_with("clock::now") || name.ends_with("::get_id")));
 }
 
 const format::Type& typeOf(const Function& function, format::TypeIndex index) {

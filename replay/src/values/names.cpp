@@ -165,7 +165,7 @@ std::optional<Value> Names::findElsewhere(std::string_view name) const {
   for (const Module& module : engine_.program->modules()) {
     const auto next = findIn(module, name);
     if (!next) continue;
-    if (found && (next->address != found->address || next->word != found->word)) {
+    if (found && (next->address != found->address || next->word != found->word || next->bytes != found->bytes)) {
       throw ExpressionError("'{}' is not in scope here, and both {} and {} have one", name, owner->table->name,
                             module.table->name);
     }
